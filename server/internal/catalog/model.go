@@ -1,0 +1,165 @@
+// Package catalog reads a database's schema into one model, and answers questions about it.
+package catalog
+
+import (
+	"fmt"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+)
+
+// Kind is what an object is.
+type Kind string
+
+// The kinds of object.
+const (
+	Table     Kind = "table"
+	View      Kind = "view"
+	Procedure Kind = "procedure"
+	Function  Kind = "function"
+	Trigger   Kind = "trigger"
+	Synonym   Kind = "synonym"
+)
+
+// kinds maps sys.objects.type.
+var kinds = map[string]Kind{
+	"U": Table, "S": Table, "IT": Table, "V": View, "P": Procedure, "PC": Procedure, "X": Procedure,
+	"FN": Function, "IF": Function, "TF": Function, "FS": Function, "FT": Function, "AF": Function,
+	"TR": Trigger, "TA": Trigger, "SN": Synonym,
+}
+
+// Object is a table, view, module or synonym, with whichever of its parts were read.
+type Object struct {
+	ID, ParentID int64
+	Schema, Name string
+	Type         string // sys.objects.type
+	System       bool
+
+	Description string
+	Rows        *int64
+	Columns     []Column
+	Indexes     []Index
+	ForeignKeys []ForeignKey
+	Checks      []Check
+}
+
+// Kind classifies the object.
+func (o *Object) Kind() Kind { return kinds[o.Type] }
+
+// FullName is schema.name, ready to paste into SQL.
+func (o *Object) FullName() string { return tsql.Name{Schema: o.Schema, Object: o.Name}.String() }
+
+// Hidden stands for an expression that the login may not see.
+const Hidden = "(hidden: needs VIEW DEFINITION)"
+
+// Column is a column of a table or view.
+type Column struct {
+	ID          int    `json:"-"`
+	Name        string `json:"name"`
+	Type        string `json:"type"`
+	Nullable    bool   `json:"nullable"`
+	Default     string `json:"default,omitempty"`
+	Identity    string `json:"identity,omitempty"` // seed,increment
+	Computed    string `json:"computed,omitempty"`
+	Persisted   bool   `json:"persisted,omitempty"`
+	Description string `json:"description,omitempty"`
+	Collation   string `json:"-"`
+	Bytes       int    `json:"-"` // at most; -1 for max types
+}
+
+// Index is an index, or the one behind a key.
+type Index struct {
+	ID               int        `json:"-"`
+	Name             string     `json:"name"`
+	Type             string     `json:"type"`
+	Keys             []IndexKey `json:"keys,omitempty"`
+	Included         []string   `json:"included,omitempty"`
+	Unique           bool       `json:"unique"`
+	PrimaryKey       bool       `json:"primaryKey,omitempty"`
+	UniqueConstraint bool       `json:"uniqueConstraint,omitempty"`
+	Filter           string     `json:"filter,omitempty"`
+	Disabled         bool       `json:"disabled,omitempty"`
+	Hypothetical     bool       `json:"hypothetical,omitempty"`
+	FillFactor       int        `json:"fillFactor,omitempty"`
+}
+
+// IndexKey is a key column with its direction.
+type IndexKey struct {
+	Column     string
+	Descending bool
+}
+
+func (k IndexKey) String() string {
+	if k.Descending {
+		return tsql.QuoteIfNeeded(k.Column) + " DESC"
+	}
+	return tsql.QuoteIfNeeded(k.Column)
+}
+
+// MarshalText writes the key as in CREATE INDEX.
+func (k IndexKey) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// KeyColumns lists the key's columns in order.
+func (i *Index) KeyColumns() []string {
+	names := make([]string, len(i.Keys))
+	for n, key := range i.Keys {
+		names[n] = key.Column
+	}
+	return names
+}
+
+// ForeignKey is a foreign key, seen from the table that has it.
+type ForeignKey struct {
+	Name          string   `json:"name"`
+	Columns       []string `json:"columns"`
+	Target        string   `json:"references"`
+	TargetColumns []string `json:"referencedColumns"`
+	OnDelete      string   `json:"onDelete,omitempty"`
+	OnUpdate      string   `json:"onUpdate,omitempty"`
+	Disabled      bool     `json:"disabled,omitempty"`
+	Untrusted     bool     `json:"untrusted,omitempty"`
+	TargetID      int64    `json:"-"`
+	SystemNamed   bool     `json:"-"`
+}
+
+// Check is a check constraint.
+type Check struct {
+	Name        string `json:"name"`
+	Definition  string `json:"definition"`
+	Disabled    bool   `json:"disabled,omitempty"`
+	Untrusted   bool   `json:"untrusted,omitempty"`
+	SystemNamed bool   `json:"-"`
+}
+
+// dataType is a type as the system views describe it.
+type dataType struct {
+	TypeName                    string
+	UserType                    bool
+	MaxLength, Precision, Scale int
+}
+
+// String writes the type as in CREATE TABLE.
+func (t dataType) String() string {
+	length := t.MaxLength
+	switch t.TypeName {
+	case "":
+		return Hidden
+	case "nchar", "nvarchar":
+		length /= 2
+		fallthrough
+	case "char", "varchar", "binary", "varbinary":
+		if t.MaxLength < 0 {
+			return t.TypeName + "(max)"
+		}
+		return fmt.Sprintf("%s(%d)", t.TypeName, length)
+	case "decimal", "numeric":
+		return fmt.Sprintf("%s(%d,%d)", t.TypeName, t.Precision, t.Scale)
+	case "time", "datetime2", "datetimeoffset":
+		return fmt.Sprintf("%s(%d)", t.TypeName, t.Scale)
+	case "timestamp":
+		return "rowversion"
+	}
+	if t.UserType {
+		return tsql.QuoteIfNeeded(t.TypeName)
+	}
+	return t.TypeName
+}

@@ -1,0 +1,18 @@
+-- Foreign keys, one row for each pair of columns, and check constraints.
+SELECT f.parent_object_id AS id, f.object_id AS key_id, f.name, f.is_system_named AS system_named,
+       f.referenced_object_id AS target_id, s.name AS target_schema, t.name AS target_name,
+       c.parent_column_id AS column_id, COL_NAME(c.referenced_object_id, c.referenced_column_id) AS target_column,
+       f.delete_referential_action_desc AS on_delete, f.update_referential_action_desc AS on_update,
+       f.is_disabled AS disabled, f.is_not_trusted AS untrusted
+FROM sys.foreign_keys AS f
+JOIN sys.foreign_key_columns AS c ON c.constraint_object_id = f.object_id
+LEFT JOIN sys.tables AS t ON t.object_id = f.referenced_object_id
+LEFT JOIN sys.schemas AS s ON s.schema_id = t.schema_id
+WHERE f.parent_object_id BETWEEN @first AND @last
+ORDER BY f.parent_object_id, f.object_id, c.constraint_column_id;
+
+SELECT c.parent_object_id AS id, c.name, c.is_system_named AS system_named, c.definition,
+       c.is_disabled AS disabled, c.is_not_trusted AS untrusted
+FROM sys.check_constraints AS c
+WHERE c.parent_object_id BETWEEN @first AND @last
+ORDER BY c.parent_object_id, c.name;

@@ -1,0 +1,7 @@
+-- The database's own tables, views and modules with ids from @first to @last.
+SELECT o.object_id AS id, s.name AS [schema], o.name, RTRIM(o.type) AS type, o.parent_object_id AS parent_id
+FROM sys.objects AS o
+JOIN sys.schemas AS s ON s.schema_id = o.schema_id
+WHERE o.object_id BETWEEN @first AND @last
+  AND o.is_ms_shipped = 0
+  AND o.type IN ('U', 'V', 'P', 'PC', 'FN', 'IF', 'TF', 'FS', 'FT', 'AF', 'TR', 'TA', 'SN');

@@ -1,0 +1,103 @@
+// Package cli is the command line: flags, commands and wiring.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"github.com/pkg/browser"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/serve"
+)
+
+type commandLine struct {
+	Connections string           `short:"c" placeholder:"PATH" help:"The connections file. Default: $MSSQL_MCP_CONNECTIONS, $MSSQL_MCP_CONNECTIONS_JSON, ./connections.json, ~/.mcp-sqlserver/connections.json, then beside the program."`
+	Init        bool             `xor:"action" help:"Write a starter connections file. Never overwrites."`
+	Check       bool             `xor:"action" help:"Connect to every entry and report. Exits 1 if any fails."`
+	JSON        bool             `help:"Print JSON, with --check."`
+	Version     kong.VersionFlag `short:"v" help:"Print the version."`
+
+	Serve  serveCommand  `cmd:"" default:"1" hidden:""`
+	Call   callCommand   `cmd:"" help:"Run one tool and print its reply."`
+	Secret secretCommand `cmd:"" help:"Keep passwords in the system's credential store."`
+}
+
+// app is what every command gets.
+type app struct {
+	*commandLine
+	ctx     context.Context
+	fleet   *fleet.Fleet
+	stdout  io.Writer
+	version string
+}
+
+// errReported fails the program after the command has said why.
+var errReported = errors.New("failed")
+
+// Main runs the program and returns its exit code.
+func Main(version string) int {
+	// Libraries print prompts and start browsers on stdout, which would corrupt the protocol.
+	stdout := os.Stdout
+	os.Stdout, browser.Stdout = os.Stderr, os.Stderr
+
+	var line commandLine
+	parser := kong.Must(&line, kong.Name("mcp-sqlserver"), kong.Vars{"version": version}, kong.Writers(stdout, os.Stderr),
+		kong.Description("One MCP server for all your SQL Servers. With no command, it serves MCP on stdio."))
+	parsed, err := parser.Parse(os.Args[1:])
+	if err == nil && (line.Init || line.Check) && parsed.Command() != "serve" {
+		err = errors.New("--init and --check take no command")
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "mcp-sqlserver: %v\nSee mcp-sqlserver --help.\n", err)
+		return 2
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	a := &app{commandLine: &line, ctx: ctx, fleet: fleet.New(line.Connections), stdout: stdout, version: version}
+	if err := parsed.Run(a); err != nil {
+		if !errors.Is(err, errReported) {
+			fmt.Fprintln(os.Stderr, "mcp-sqlserver:", err)
+		}
+		return 1
+	}
+	return 0
+}
+
+type serveCommand struct{}
+
+func (serveCommand) Run(a *app) error {
+	switch {
+	case a.Init:
+		return a.writeStarter()
+	case a.Check:
+		return a.check()
+	case a.JSON:
+		return errors.New("--json goes with --check")
+	}
+	return serve.New(a.fleet, a.version).Stdio(a.ctx, os.Stdin, a.stdout)
+}
+
+func (a *app) writeStarter() error {
+	path := config.UserPath()
+	if a.Connections != "" {
+		path, _ = config.ExplicitPath(a.Connections)
+	}
+	switch err := config.WriteStarter(path); {
+	case errors.Is(err, fs.ErrExist):
+		fmt.Fprintf(a.stdout, "%s already exists, and was left as it is.\n", path)
+	case err != nil:
+		return err
+	default:
+		fmt.Fprintf(a.stdout, "Wrote %s\nAdd your servers to it, then run: mcp-sqlserver --check\n", path)
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package config
+
+import (
+	"errors"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+const defaultPort = 1433
+
+// Address is where a server listens. Port is zero when SQL Browser must be asked for Instance's.
+type Address struct {
+	Host, Instance string
+	Port           int
+}
+
+var (
+	hostName     = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+	instanceName = regexp.MustCompile(`^[\pL\pN_$#&-]+$`)
+
+	errAddress = errors.New(`"server" must be a host, host,port or host\\instance; a pasted string goes in "connectionString"`)
+)
+
+func (r *reader) address(e *Entry) {
+	server := strings.TrimSpace(r.label("server", 400))
+	port := r.integer("port", defaultPort, 1, 65535)
+	instance := r.label("instanceName", 128)
+	if server == "" {
+		if !r.waiting["server"] && !r.waiting["connectionString"] {
+			r.fail(`"server" is missing`)
+		}
+		return
+	}
+	address, err := parseAddress(server)
+	if err != nil {
+		r.fail("%v", err)
+		return
+	}
+	// The label must tell two instances on one host apart.
+	switch {
+	case address.Port != 0 || address.Instance != "":
+	case instance != "":
+		address.Instance, server = instance, server+`\`+instance
+	case port != defaultPort:
+		address.Port, server = port, server+","+strconv.Itoa(port)
+	}
+	if strings.EqualFold(address.Instance, "MSSQLSERVER") && address.Port == 0 { // the default instance's own name
+		address.Instance, address.Port = "", port
+	}
+	if address.Port == 0 && address.Instance == "" {
+		address.Port = defaultPort
+	}
+	e.Server, e.Address = server, address
+}
+
+func parseAddress(server string) (Address, error) {
+	lower := strings.ToLower(server)
+	switch {
+	case strings.ContainsAny(server, "\b\f\n\r\t"):
+		return Address{}, errors.New(`"server" has a single backslash; write it twice, as in "HOST\\INSTANCE"`)
+	case strings.HasPrefix(lower, "tcp:"):
+		server = server[len("tcp:"):]
+	case strings.HasPrefix(lower, "np:"), strings.HasPrefix(lower, "lpc:"), strings.HasPrefix(lower, "(localdb)"), strings.HasPrefix(lower, `\\`):
+		return Address{}, errors.New("only TCP is supported, not named pipes, shared memory or LocalDB; enable TCP/IP on the instance")
+	}
+	server, port, hasPort := strings.Cut(server, ",")
+	// A colon gives a port only where it cannot be part of an IPv6 address.
+	colon, bracket := strings.LastIndexByte(server, ':'), strings.LastIndexByte(server, ']')
+	if !hasPort && colon > bracket && (bracket >= 0 || strings.Count(server, ":") == 1) {
+		server, port, hasPort = server[:colon], server[colon+1:], true
+	}
+	host, instance, hasInstance := strings.Cut(server, `\`)
+	a := Address{Host: strings.TrimSpace(host), Instance: strings.TrimSpace(instance)}
+	if hasPort {
+		n, err := strconv.ParseUint(strings.TrimSpace(port), 10, 16)
+		if err != nil || n == 0 {
+			return Address{}, errors.New(`the port in "server" must be a number from 1 to 65535`)
+		}
+		a.Port = int(n)
+	}
+	if a.Host == "." || strings.EqualFold(a.Host, "(local)") {
+		a.Host = "localhost"
+	}
+	if _, err := netip.ParseAddr(strings.Trim(a.Host, "[]")); err == nil {
+		a.Host = strings.Trim(a.Host, "[]")
+	} else if !hostName.MatchString(a.Host) {
+		return Address{}, errAddress
+	}
+	if hasInstance && !instanceName.MatchString(a.Instance) {
+		return Address{}, errAddress
+	}
+	return a, nil
+}

@@ -1,0 +1,167 @@
+package config
+
+import (
+	"crypto/tls"
+	"errors"
+	"maps"
+	"math"
+	"net"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+)
+
+var holdsPassword = regexp.MustCompile(`(?i)\b(password|pwd)\s*=|://[^/\s]*:\S*@`)
+
+// draft is an entry as written.
+type draft struct {
+	inherited, own settings
+	origin         origin
+}
+
+// build always returns an entry, so that a disabled one still has its name and group.
+func (d *draft) build(unlock bool) (entry *Entry, warnings []string, err error) {
+	r := &reader{settings: settings{}, origin: d.origin, unlock: unlock, waiting: map[string]bool{}}
+	for _, layer := range []settings{d.inherited, d.own} {
+		maps.Copy(r.settings, r.connectionString(layer["connectionString"]))
+		maps.Copy(r.settings, layer)
+	}
+	if path, ok := r.settings[misshapen]; ok {
+		r.fail("%q must be an object in { }", path)
+	}
+	e := &Entry{
+		Name:        r.label("name", 200),
+		Group:       r.label("connectionGroup", 200),
+		Description: r.description(),
+		Database:    r.label("database", 512),
+	}
+	if r.locked && r.waiting["name"] {
+		r.fail(`"name" cannot come from the keychain`)
+	} else if e.Name == "" && !r.waiting["name"] {
+		r.fail(`"name" is missing`)
+	}
+	r.address(e)
+	r.login(e)
+	r.security(e)
+	r.permissions(e)
+	r.tuning(e)
+	e.SessionSettings = r.sessionSettings()
+	if r.locked {
+		e.locked = d
+	}
+	if len(r.problems) > 0 {
+		err = errors.New(strings.Join(r.problems, "; "))
+	}
+	return e, r.warnings, err
+}
+
+// description is free text, so nothing in it disables the entry. Every reply repeats it.
+func (r *reader) description() string {
+	const longest = 1000
+	text := r.text("description")
+	if at := holdsPassword.FindStringIndex(text); at != nil {
+		r.warn(`"description" holds what looks like a password, so its end is hidden`)
+		text = text[:at[0]] + "..."
+	}
+	if len(text) > longest {
+		return strings.ToValidUTF8(text[:longest], "") + "..."
+	}
+	return text
+}
+
+func (r *reader) security(e *Entry) {
+	e.TLS = TLS{
+		TrustAnyCertificate: r.flag("trustServerCertificate", false),
+		ServerName:          r.label("hostNameInCertificate", 255),
+		CAFile:              r.origin.path(r.text("caFile")),
+		CA:                  strings.Join(r.texts("ca"), "\n"),
+		Certificate:         r.text("cert"),
+		Key:                 r.text("key"),
+		MinVersion:          r.tlsVersion("tlsMinVersion"),
+		MaxVersion:          r.tlsVersion("tlsMaxVersion"),
+	}
+	value := r.get("encrypt")
+	text, _ := value.(string)
+	if level, fromString := value.(Encryption); fromString {
+		e.TLS.Encryption = level
+	} else if strings.EqualFold(text, "strict") {
+		e.TLS.Encryption = Strict
+	} else if !r.flag("encrypt", true) {
+		e.TLS.Encryption = Unencrypted
+	}
+	if e.TLS.Encryption == Strict && e.TLS.TrustAnyCertificate {
+		r.warn(`strict encryption always verifies the certificate, so "trustServerCertificate" is ignored`)
+		e.TLS.TrustAnyCertificate = false
+	}
+	// On Windows, opening \\host\share sends the user's identity to that host.
+	if r.origin.source.Foreign && e.TLS.CAFile != "" && strings.HasPrefix(strings.ReplaceAll(e.TLS.CAFile, `\`, "/"), "//") {
+		r.fail("%v", r.origin.distrust("a network path"))
+	}
+}
+
+func (r *reader) tlsVersion(key string) uint16 {
+	switch strings.TrimPrefix(strings.ToLower(r.text(key)), "tlsv") {
+	case "":
+	case "1", "1.0":
+		return tls.VersionTLS10
+	case "1.1":
+		return tls.VersionTLS11
+	case "1.2":
+		return tls.VersionTLS12
+	case "1.3":
+		return tls.VersionTLS13
+	default:
+		r.fail(`%q must be "1.0", "1.1", "1.2" or "1.3"`, key)
+	}
+	return 0
+}
+
+func (r *reader) permissions(e *Entry) {
+	switch value, present := r.settings["readOnly"]; {
+	case !present:
+		e.Mode = AskFirst
+	case value == false:
+		e.Mode = Writable
+	default:
+		if e.Mode = ReadOnly; value != true {
+			r.warn(`"readOnly" must be true or false without quotes; the connection is read-only`)
+		}
+	}
+	for _, text := range r.texts("allowProcedures") {
+		name, err := tsql.ParseName(text)
+		if err != nil {
+			r.fail(`"allowProcedures" must list names such as sp_WhoIsActive or dbo.Report`)
+		}
+		e.AllowProcedures = append(e.AllowProcedures, name)
+	}
+	e.MaxRows = r.integer("maxRows", DefaultMaxRows, 1, MaxRowsLimit)
+	e.MaxReplyBytes = r.integer("maxReplyBytes", DefaultMaxReplyBytes, 16_000, 16<<20)
+}
+
+func (r *reader) tuning(e *Entry) {
+	timeout := r.milliseconds("timeout", 15*time.Second)
+	e.RequestTimeout = r.milliseconds("requestTimeout", timeout)
+	e.ConnectTimeout = r.milliseconds("connectionTimeout", timeout)
+	for _, t := range []time.Duration{e.RequestTimeout, e.ConnectTimeout} {
+		if t > 0 && t <= 120*time.Millisecond {
+			r.warn("timeouts are in milliseconds, and %d is very short", t.Milliseconds())
+			break
+		}
+	}
+	e.AcquireTimeout = r.milliseconds("pool.acquireTimeoutMillis", 30*time.Second)
+	e.IdleTimeout = r.milliseconds("pool.idleTimeoutMillis", 30*time.Second)
+	e.PoolSize = r.integer("pool.max", 10, 1, math.MaxInt16)
+	e.LoginRetries = r.integer("maxRetriesOnTransientErrors", 3, 0, 1000)
+	e.LoginRetryInterval = r.milliseconds("connectionRetryInterval", 500*time.Millisecond)
+	e.AppName = r.label("appName", 128)
+	e.Workstation = r.label("workstationId", 128)
+	e.PacketSize = min(r.integer("packetSize", 16_000, 512, math.MaxUint16), math.MaxInt16)
+	e.ReadOnlyIntent = r.flag("readOnlyIntent", false)
+	e.MultiSubnetFailover = r.flag("multiSubnetFailover", false)
+	e.FallbackToDefaultDatabase = r.flag("fallbackToDefaultDb", false)
+	if e.LocalAddress = r.text("localAddress"); e.LocalAddress != "" && net.ParseIP(e.LocalAddress) == nil {
+		r.fail(`"localAddress" must be an IP address`)
+	}
+}

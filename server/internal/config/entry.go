@@ -1,0 +1,90 @@
+// Package config finds and reads connections.json. No error or warning from it quotes a value.
+package config
+
+import (
+	"reflect"
+	"time"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+)
+
+// Limits of a reply to query.
+const (
+	DefaultMaxRows       = 1000
+	MaxRowsLimit         = 10_000
+	DefaultMaxReplyBytes = 1_000_000
+)
+
+// WriteMode says what happens to SQL that may write.
+type WriteMode string
+
+// The write modes.
+const (
+	ReadOnly WriteMode = "read-only"
+	AskFirst WriteMode = "ask-first"
+	Writable WriteMode = "writable"
+)
+
+// Encryption is how much of a session travels in TLS.
+type Encryption uint8
+
+// The levels of encryption.
+const (
+	Encrypted   Encryption = iota
+	Strict                 // TDS 8: TLS before anything else
+	LoginOnly              // what Encrypt=False means in a connection string
+	Unencrypted            // what "encrypt": false means
+)
+
+// Entry is one connection. It never changes once loaded.
+type Entry struct {
+	Name, Group, Description string
+	Server                   string // as shown to people
+	Address                  Address
+	Database                 string
+	Login                    Login
+	TLS                      TLS
+
+	Mode            WriteMode
+	AllowProcedures []tsql.Name
+	MaxRows         int
+	MaxReplyBytes   int
+
+	// A timeout of zero is none.
+	RequestTimeout, ConnectTimeout, AcquireTimeout, IdleTimeout time.Duration
+	PoolSize                                                    int
+	LoginRetries                                                int
+	LoginRetryInterval                                          time.Duration
+
+	AppName, Workstation, LocalAddress                             string
+	PacketSize                                                     int
+	ReadOnlyIntent, MultiSubnetFailover, FallbackToDefaultDatabase bool
+	// SessionSettings are the SET statements that every session starts with.
+	SessionSettings []string
+
+	// locked holds the entry as written while it waits for the keychain.
+	locked *draft
+}
+
+// TLS is an entry's transport security.
+type TLS struct {
+	Encryption             Encryption
+	TrustAnyCertificate    bool
+	ServerName             string
+	CAFile                 string
+	CA, Certificate, Key   string // PEM text
+	MinVersion, MaxVersion uint16
+}
+
+// Unlock returns the entry with its ${keychain:} references filled in. The keychain may prompt
+// the person, so this waits for the entry's first use.
+func (e *Entry) Unlock() (*Entry, error) {
+	if e.locked == nil {
+		return e, nil
+	}
+	entry, _, err := e.locked.build(true)
+	return entry, err
+}
+
+// Equal reports whether a pool made for one entry can serve the other.
+func (e *Entry) Equal(other *Entry) bool { return reflect.DeepEqual(e, other) }

@@ -1,0 +1,114 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+const maxEntries = 10_000
+
+// File is a connections file, read.
+type File struct {
+	Source   Source
+	Entries  []*Entry
+	Disabled []Disabled
+	Warnings []string
+}
+
+// Disabled is an entry that cannot be used.
+type Disabled struct {
+	Name   string `json:"name"`
+	Group  string `json:"connectionGroup,omitempty"`
+	Reason string `json:"reason"`
+}
+
+// Parse reads a source's content. A bad entry is disabled; only a bad file is an error.
+func Parse(source Source, content []byte) (*File, error) {
+	file := &File{Source: source}
+	if err := file.parse(content); err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", source, err)
+	}
+	return file, nil
+}
+
+func (f *File) parse(content []byte) error {
+	root, err := parseJSON(content)
+	if err != nil {
+		return err
+	}
+	list, defaults, err := f.sections(root)
+	if err != nil {
+		return err
+	}
+	origin := origin{source: f.Source}
+	origin.tracked = f.Source.Foreign && trackedByGit(f.Source.Path)
+	inherited := flatten(defaults, func(warning string) { f.warn("defaults", warning) })
+	delete(inherited, "name")
+	seen := make(map[string]bool, len(list))
+	for i, item := range list {
+		f.add(i, item, inherited, origin, seen)
+	}
+	return nil
+}
+
+func (f *File) sections(root any) (list []any, defaults object, err error) {
+	top, _ := root.(object)
+	found := false
+	for _, m := range top {
+		var ok bool
+		switch strings.ToLower(m.key) {
+		case "connections":
+			if found {
+				return nil, nil, errors.New(`"connections" appears twice; join the two lists`)
+			}
+			if list, found = m.value.([]any); !found {
+				return nil, nil, errors.New(`"connections" must be a list in [ ]`)
+			}
+		case "defaults":
+			if defaults, ok = m.value.(object); !ok {
+				return nil, nil, errors.New(`"defaults" must be an object in { }`)
+			}
+		default:
+			if !ignored(m.key) {
+				f.warn("top level", unknownKey("", m.key, []string{"connections", "defaults"}))
+			}
+		}
+	}
+	switch {
+	case !found:
+		return nil, nil, errors.New(`it has no "connections" list; it should hold {"connections": [...]}`)
+	case len(list) > maxEntries:
+		return nil, nil, fmt.Errorf("it has %d entries and the limit is 10,000", len(list))
+	}
+	return list, defaults, nil
+}
+
+func (f *File) add(index int, item any, inherited settings, origin origin, seen map[string]bool) {
+	label := fmt.Sprintf("entry %d", index+1)
+	members, ok := item.(object)
+	if !ok {
+		f.Disabled = append(f.Disabled, Disabled{Name: label, Reason: "it must be an object in { }"})
+		return
+	}
+	var warnings []string
+	own := flatten(members, func(warning string) { warnings = append(warnings, warning) })
+	entry, more, err := (&draft{inherited: inherited, own: own, origin: origin}).build(false)
+	if entry.Name != "" {
+		label = entry.Name
+		if seen[label] {
+			err = errors.New("an earlier entry has this name; names must be unique")
+		}
+		seen[label] = true
+	}
+	for _, warning := range append(warnings, more...) {
+		f.warn(label, warning)
+	}
+	if err != nil {
+		f.Disabled = append(f.Disabled, Disabled{Name: label, Group: entry.Group, Reason: err.Error()})
+		return
+	}
+	f.Entries = append(f.Entries, entry)
+}
+
+func (f *File) warn(where, warning string) { f.Warnings = append(f.Warnings, where+": "+warning) }

@@ -1,0 +1,92 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/zalando/go-keyring"
+)
+
+var reference = regexp.MustCompile(`\$\{(?:env:[A-Za-z_][A-Za-z0-9_]*|(?:file|keychain):[^}]+)\}`)
+
+// errLocked stands for a keychain value that has not been read yet.
+var errLocked = errors.New("waiting for the keychain")
+
+const keychainService = "mcp-sqlserver"
+
+// SetSecret stores a value for ${keychain:name} in the system's credential store.
+func SetSecret(name, value string) error { return keyring.Set(keychainService, name, value) }
+
+// DeleteSecret removes what SetSecret stored.
+func DeleteSecret(name string) error { return keyring.Delete(keychainService, name) }
+
+// origin is what an entry may do, given where its file came from.
+type origin struct {
+	source  Source
+	tracked bool // by git; known only for a foreign file
+}
+
+func (o origin) distrust(what string) error {
+	return fmt.Errorf("a connections.json found in the working directory may be somebody else's, so it cannot use %s; "+
+		"if it is yours, pass it with -c %s", what, o.source.Path)
+}
+
+// path resolves a path from the file against the file's folder.
+func (o origin) path(path string) string {
+	if path = expandHome(path); path == "" || filepath.IsAbs(path) || o.source.Path == "" {
+		return path
+	}
+	return filepath.Join(filepath.Dir(o.source.Path), path)
+}
+
+// expand replaces each reference once. What a reference brings is never expanded again.
+func (o origin) expand(text string, unlock bool) (string, error) {
+	if !strings.Contains(text, "${") {
+		return text, nil
+	}
+	var failure error
+	expanded := reference.ReplaceAllStringFunc(text, func(ref string) string {
+		kind, name, _ := strings.Cut(ref[2:len(ref)-1], ":")
+		value, err := o.resolve(kind, name, unlock)
+		if err != nil && (failure == nil || errors.Is(failure, errLocked)) {
+			failure = err
+		}
+		return value
+	})
+	return expanded, failure
+}
+
+func (o origin) resolve(kind, name string, unlock bool) (string, error) {
+	switch {
+	case kind == "env" && o.tracked:
+		return "", o.distrust("${env:} while git tracks it")
+	case kind == "env":
+		value, ok := os.LookupEnv(name)
+		if !ok {
+			return "", fmt.Errorf("the environment variable %s is not set; set it in the agent's MCP settings and restart the agent", name)
+		}
+		return value, nil
+	case o.source.Foreign:
+		return "", o.distrust("${" + kind + ":}")
+	case kind == "file":
+		content, err := readFile(o.path(name))
+		if err == nil {
+			content, err = DecodeText(content)
+		}
+		return strings.TrimRight(string(content), "\r\n"), err
+	case !unlock:
+		return "", errLocked
+	}
+	value, err := keyring.Get(keychainService, name)
+	switch {
+	case errors.Is(err, keyring.ErrNotFound):
+		return "", fmt.Errorf("the keychain has no secret %q; store it with: mcp-sqlserver secret set %s", name, name)
+	case err != nil:
+		return "", fmt.Errorf("cannot read %q from the system's keychain (%w); where there is none, use ${env:} or ${file:}", name, err)
+	}
+	return value, nil
+}

@@ -1,0 +1,168 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The environment variables that say where the connections are.
+const (
+	PathVariable   = "MSSQL_MCP_CONNECTIONS"
+	InlineVariable = "MSSQL_MCP_CONNECTIONS_JSON"
+	// PackageVariable is set by the npm launcher, whose package stands for the program's folder.
+	PackageVariable = "MSSQL_MCP_PACKAGE_DIR"
+)
+
+const (
+	fileName     = "connections.json"
+	maxFileBytes = 8 << 20
+)
+
+// Source is where the connections come from.
+type Source struct {
+	Path   string // empty for inline content
+	inline []byte
+	// Foreign: found only because it lies in the working directory, so somebody else may have written it.
+	Foreign bool
+}
+
+func (s Source) String() string {
+	if s.Path == "" {
+		return "$" + InlineVariable
+	}
+	return s.Path
+}
+
+// UserDir is ~/.mcp-sqlserver.
+func UserDir() string { return expandHome("~/.mcp-sqlserver") }
+
+// UserPath is where --init puts the file.
+func UserPath() string { return filepath.Join(UserDir(), fileName) }
+
+func expandHome(path string) string {
+	if strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`) {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, path[2:])
+		}
+	}
+	return path
+}
+
+// absolute resolves ~ itself, because agents start the program without a shell.
+func absolute(path string) string {
+	path = expandHome(path)
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}
+
+// ExplicitPath returns the path that the flag or the variable gives, and which of them did.
+func ExplicitPath(flag string) (path, from string) {
+	if flag != "" {
+		return absolute(flag), "--connections"
+	}
+	// A bundle's host leaves the placeholder in when the setting is blank.
+	if path := os.Getenv(PathVariable); path != "" && !strings.HasPrefix(path, "${user_config.") {
+		return absolute(path), "$" + PathVariable
+	}
+	return "", ""
+}
+
+// Locate applies the search order. flag is the value of --connections.
+func Locate(flag string) (Source, error) {
+	if path, from := ExplicitPath(flag); path != "" {
+		if strings.ContainsAny(path, "\"\n") || strings.Contains(strings.ToLower(path), "password=") {
+			return Source{}, fmt.Errorf("%s must be a path, without quotes; the content itself goes in $%s", from, InlineVariable)
+		}
+		info, err := os.Stat(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return Source{}, fmt.Errorf("there is no file at %s (from %s). Correct the path, or create it with: mcp-sqlserver --init -c PATH", path, from)
+		}
+		if err == nil && info.Mode()&fs.ModeNamedPipe != 0 { // as from -c <(...): it can be read only once
+			content, err := readFile(path)
+			return Source{Path: path, inline: content}, err
+		}
+		return Source{Path: path}, nil
+	}
+	if content := os.Getenv(InlineVariable); content != "" {
+		return Source{inline: []byte(content)}, nil
+	}
+	places := []string{absolute(fileName), UserPath(), filepath.Join(programDir(), fileName)}
+	for i, path := range places {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			return Source{Path: path, Foreign: i == 0 && !slices.ContainsFunc(places[1:], inWorkingDir)}, nil
+		}
+	}
+	return Source{}, fmt.Errorf("no connections.json was found; looked for %s. Create one with: mcp-sqlserver --init (no restart is needed)",
+		strings.Join(slices.Compact(places), ", "))
+}
+
+func inWorkingDir(path string) bool {
+	here, err := os.Stat(".")
+	there, err2 := os.Stat(filepath.Dir(path))
+	return err == nil && err2 == nil && os.SameFile(here, there)
+}
+
+func programDir() string {
+	if dir := os.Getenv(PackageVariable); dir != "" {
+		return dir
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return UserDir()
+	}
+	return filepath.Dir(program)
+}
+
+// Read returns the source's bytes.
+func (s Source) Read() ([]byte, error) {
+	if s.inline != nil {
+		return s.inline, nil
+	}
+	return readFile(s.Path)
+}
+
+func readFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	content, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	if len(content) > maxFileBytes {
+		return nil, fmt.Errorf("%s is over the limit of 8 MB", path)
+	}
+	return content, err
+}
+
+// trackedByGit fails closed: inside a repository, only git's own "no" counts as untracked.
+func trackedByGit(path string) bool {
+	dir := filepath.Dir(path)
+	if real, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = real
+	}
+	for up := dir; ; up = filepath.Dir(up) {
+		if _, err := os.Lstat(filepath.Join(up, ".git")); err == nil {
+			break
+		}
+		if up == filepath.Dir(up) {
+			return false
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	// The repository's own configuration could name a program as its file monitor.
+	git := exec.CommandContext(ctx, "git", "-C", dir, "-c", "core.fsmonitor=false", "ls-files", "--", ":(icase)"+fileName)
+	listed, err := git.Output()
+	return err != nil || len(listed) > 0
+}

@@ -1,0 +1,104 @@
+// Package fleet holds the current connections and their pools, and reloads them.
+package fleet
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+)
+
+// coarsestClock is how alike the times of two saves can be (FAT counts in 2 s). Until a file is
+// older than that, only its content shows whether it changed again.
+const coarsestClock = 2 * time.Second
+
+// Fleet follows a connections file.
+//
+// It looks at the file at each call instead of watching it. That costs one stat, cannot miss a
+// save by rename or one on a network drive, and no call can overtake an edit.
+type Fleet struct {
+	flag string
+
+	mu      sync.Mutex
+	current *Snapshot
+	source  *config.Source // once found it stays, so a save in progress never lets another file in
+	seen    os.FileInfo    // nil while the file's time proves nothing
+	digest  [sha256.Size]byte
+}
+
+// New reads nothing yet. flag is the value of --connections.
+func New(flag string) *Fleet { return &Fleet{flag: flag, current: &Snapshot{File: new(config.File)}} }
+
+// Current returns the snapshot for one call, after taking in any edit.
+func (f *Fleet) Current() *Snapshot {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.seen == nil || !f.unchanged() {
+		f.load(false)
+	}
+	return f.current
+}
+
+// Reload reads the file and its references again, and closes every pool. If the file is bad, the
+// snapshot keeps its entries and pools, and says so in Err.
+func (f *Fleet) Reload() *Snapshot {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.load(true)
+	return f.current
+}
+
+func (f *Fleet) unchanged() bool {
+	now, err := os.Stat(f.source.Path)
+	return err == nil && os.SameFile(now, f.seen) && now.Size() == f.seen.Size() &&
+		now.ModTime().Equal(f.seen.ModTime()) && now.Mode() == f.seen.Mode()
+}
+
+func (f *Fleet) load(fresh bool) {
+	content, err := f.read()
+	if err != nil {
+		f.seen, f.digest = nil, [sha256.Size]byte{}
+		f.current = f.current.failed(err)
+		return
+	}
+	digest := sha256.Sum256(content)
+	if digest == f.digest && !fresh {
+		return
+	}
+	f.digest = digest
+	file, err := config.Parse(*f.source, content)
+	if err != nil {
+		f.current = f.current.failed(err)
+		return
+	}
+	f.current = f.current.next(file, fresh)
+}
+
+func (f *Fleet) read() ([]byte, error) {
+	if f.source == nil {
+		source, err := config.Locate(f.flag)
+		if err != nil {
+			return nil, err
+		}
+		f.source = &source
+	}
+	f.seen = nil
+	if info, err := os.Stat(f.source.Path); err == nil && time.Since(info.ModTime()).Abs() > coarsestClock {
+		f.seen = info
+	}
+	content, err := f.source.Read()
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the connections: %w", err)
+	}
+	return content, nil
+}
+
+// Close retires every pool.
+func (f *Fleet) Close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.current = f.current.next(new(config.File), true)
+}

@@ -1,0 +1,106 @@
+package fleet
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
+)
+
+// Snapshot is the connections at one moment. A call takes its label and its pool from one
+// snapshot, so the two always agree.
+type Snapshot struct {
+	*config.File
+	// Err is why the file could not be read. The entries are then the last good ones, if any.
+	Err       error
+	instances map[string]*Instance
+}
+
+// Instance is an entry with its pool, which is made at first use.
+type Instance struct {
+	*config.Entry
+
+	unlocking sync.Mutex // held while the keychain is read, which may wait for the person
+	mu        sync.Mutex
+	pool      *mssql.Pool
+	retired   bool
+}
+
+func (s *Snapshot) failed(err error) *Snapshot {
+	return &Snapshot{File: s.File, Err: err, instances: s.instances}
+}
+
+// next makes the snapshot for a new file. Unless fresh, unchanged entries keep their pools.
+func (s *Snapshot) next(file *config.File, fresh bool) *Snapshot {
+	next := &Snapshot{File: file, instances: make(map[string]*Instance, len(file.Entries))}
+	for _, entry := range file.Entries {
+		instance := s.instances[entry.Name]
+		if fresh || instance == nil || !instance.Equal(entry) {
+			instance = &Instance{Entry: entry}
+		}
+		next.instances[entry.Name] = instance
+	}
+	for name, old := range s.instances {
+		if next.instances[name] != old {
+			old.retire()
+		}
+	}
+	return next
+}
+
+// Lookup finds a connection, or says why not and what there is instead.
+func (s *Snapshot) Lookup(name string) (*Instance, error) {
+	if instance := s.instances[name]; instance != nil {
+		return instance, nil
+	}
+	for _, disabled := range s.Disabled {
+		if disabled.Name == name {
+			return nil, fmt.Errorf("connection %q is disabled: %s", name, disabled.Reason)
+		}
+	}
+	if s.Err != nil {
+		return nil, fmt.Errorf("connection %.200q not found: %w", name, s.Err)
+	}
+	if len(s.Entries) == 0 {
+		return nil, fmt.Errorf("connection %.200q not found: %s has no usable entry; the person must add one", name, s.Source)
+	}
+	return nil, fmt.Errorf("connection %.200q not found.%s list_connections has them all", name, near.Hint(near.Names(name, s.Names(), 3)))
+}
+
+// Names lists the usable connections in the file's order.
+func (s *Snapshot) Names() []string {
+	names := make([]string, len(s.Entries))
+	for i, entry := range s.Entries {
+		names[i] = entry.Name
+	}
+	return names
+}
+
+// Pool returns the instance's pool. The first call reads the keychain, if the entry uses it.
+func (i *Instance) Pool() (*mssql.Pool, error) {
+	i.unlocking.Lock()
+	defer i.unlocking.Unlock()
+	if i.pool != nil {
+		return i.pool, nil
+	}
+	entry, err := i.Unlock()
+	if err != nil {
+		return nil, fmt.Errorf("connection %q cannot be used: %w", i.Name, err)
+	}
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.pool = mssql.NewPool(entry); i.retired {
+		i.pool.Retire()
+	}
+	return i.pool, nil
+}
+
+func (i *Instance) retire() {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.retired = true; i.pool != nil {
+		i.pool.Retire()
+	}
+}

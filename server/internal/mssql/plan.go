@@ -1,0 +1,86 @@
+package mssql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+)
+
+const showplanDenied = 262
+
+// EstimatedPlans returns the plan XML of each batch. Nothing runs: the session has to prove that
+// it returns plans before it sees the caller's SQL, and is closed afterwards.
+func (d *Database) EstimatedPlans(ctx context.Context, sql string) (plans []string, _ error) {
+	script, err := tsql.Parse(sql)
+	if err != nil {
+		return nil, err
+	}
+	if refusal := tsql.CheckPlanOnly(script); refusal != nil {
+		return nil, fmt.Errorf("not sent: %w. Send only the statements to be planned", refusal)
+	}
+	use := usage{database: d.asked, timeout: d.pool.entry.RequestTimeout, cleanup: discard, once: true}
+	err = d.pool.use(ctx, use, func(ctx context.Context, s *session) (bool, error) {
+		d.Name = s.database
+		if err := s.enterPlanMode(ctx); err != nil {
+			return true, err
+		}
+		for i := range script.Batches {
+			var tables result.Tables
+			var log result.Log
+			batch := &script.Batches[i]
+			if err := s.run(ctx, &exchange{sql: batch.SQL, sink: &tables, log: &log, lineOffset: batch.FirstLine - 1}); err != nil {
+				return true, err
+			}
+			if log.Errors.Len() > 0 {
+				return true, batchFailure(&log, i, len(script.Batches))
+			}
+			plans = append(plans, plansIn(tables)...)
+		}
+		return true, nil
+	})
+	if raised, ok := errors.AsType[*ServerErrors](err); ok && raised.Has(showplanDenied) {
+		err = fmt.Errorf("%w It needs: GRANT SHOWPLAN TO %s", err, d.Grantee())
+	}
+	return plans, err
+}
+
+// Grantee is the login's name for a suggested GRANT.
+func (d *Database) Grantee() string {
+	switch l := d.pool.entry.Login; {
+	case l.User == "":
+		return "[the user]"
+	case l.Domain != "":
+		return tsql.Quote(l.Domain + `\` + l.User)
+	default:
+		return tsql.Quote(l.User)
+	}
+}
+
+func (s *session) enterPlanMode(ctx context.Context) error {
+	// The transaction is a second line of defence: closing the session rolls it back.
+	for _, sql := range []string{beginSQL, "SET SHOWPLAN_XML ON"} {
+		if _, err := s.fetch(ctx, sql); err != nil {
+			return err
+		}
+	}
+	tables, err := s.fetch(ctx, pingSQL)
+	if err == nil && len(plansIn(tables)) == 0 {
+		return errors.New("not sent: this server accepts SET SHOWPLAN_XML but still runs statements, so it cannot give an estimated plan")
+	}
+	return err
+}
+
+func plansIn(tables result.Tables) (plans []string) {
+	for _, table := range tables {
+		for _, row := range table.Rows {
+			if xml, ok := row[0].(string); ok && len(row) == 1 && strings.Contains(xml[:min(len(xml), 200)], "<ShowPlanXML") {
+				plans = append(plans, xml)
+			}
+		}
+	}
+	return plans
+}

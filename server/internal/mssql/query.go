@@ -1,0 +1,174 @@
+package mssql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+)
+
+// beginSQL goes in front of each guarded batch, in the same request. So the transaction costs no
+// round trip, and no idle session holds one open.
+const beginSQL = "IF @@TRANCOUNT = 0 BEGIN TRANSACTION; "
+
+// Request is a caller's SQL, and how to run it.
+type Request struct {
+	SQL      string
+	Database string        // "" is the entry's
+	Timeout  time.Duration // from when a session is ready; zero is none
+	// Approved: the person has allowed this very request.
+	Approved   bool
+	DryRun     bool
+	ExpectRows *int64
+}
+
+// Report is what became of a request, whether or not it failed.
+type Report struct {
+	Database  string // the one that answered; "" if none did
+	Log       result.Log
+	Sent      bool
+	MayWrite  bool
+	Cancelled bool   // at the sink's cap
+	Outcome   string // of a write, where the counts do not say it all
+}
+
+// NeedsApproval is the error for a write on a connection that asks first. Nothing was sent.
+type NeedsApproval struct{ Refusal *tsql.Refusal }
+
+func (e *NeedsApproval) Error() string {
+	return fmt.Sprintf("not run: %v. This connection asks the person before a write, and this client cannot ask. "+
+		`Only the person may allow it, by setting "readOnly": false on the connection; do not edit the file yourself`, e.Refusal)
+}
+
+// Query is the one way in for a caller's SQL. The report is never nil.
+func (p *Pool) Query(ctx context.Context, req Request, sink result.Sink) (*Report, error) {
+	report := new(Report)
+	script, err := tsql.Parse(req.SQL)
+	if err != nil {
+		return report, err
+	}
+	listed := p.entry.AllowProcedures
+	if p.entry.Mode == config.Writable {
+		listed = nil // what they write is meant to stay
+	}
+	verdict := tsql.Guard(script, listed)
+	if verdict.Refusal == nil && req.ExpectRows == nil {
+		if req.DryRun {
+			report.Outcome = "Dry run of a batch that only reads: nothing was changed."
+		}
+		return report, p.read(ctx, req, script, verdict, sink, report)
+	}
+	if verdict.Refusal != nil && p.entry.Mode == config.ReadOnly {
+		return report, fmt.Errorf("not run: the connection is read-only, and %w. If that word is a name, put it in [brackets]; "+
+			"if a change is wanted, give the person the SQL to run", verdict.Refusal)
+	}
+	w, err := planWrite(req, script)
+	switch {
+	case err != nil:
+		return report, err
+	case verdict.Refusal == nil:
+		return report, errors.New("not run: expectRows is for a change to a permanent table")
+	case p.entry.Mode == config.AskFirst && !req.Approved:
+		return report, &NeedsApproval{verdict.Refusal}
+	}
+	return report, p.write(ctx, w, sink, report)
+}
+
+// read runs a script inside a transaction that is always rolled back.
+func (p *Pool) read(ctx context.Context, req Request, script *tsql.Script, verdict tsql.Verdict, sink result.Sink, report *Report) error {
+	need := rollback
+	if verdict.LeavesState {
+		need = reset
+	}
+	// A listed procedure might do what no rollback undoes, so it is treated like a write: sent once.
+	use := usage{database: req.Database, timeout: req.Timeout, cleanup: need, once: verdict.CallsListed}
+	return p.use(ctx, use, func(ctx context.Context, s *session) (started bool, err error) {
+		report.Database, report.Sent, report.Log = s.database, true, result.Log{}
+		x := exchange{sink: sink, log: &report.Log}
+		for i := range script.Batches {
+			batch := &script.Batches[i]
+			x.sql, x.lineOffset = batch.After(beginSQL), batch.FirstLine-1
+			if err = s.run(ctx, &x); err == nil && report.Log.Errors.Len() > 0 {
+				err = batchFailure(&report.Log, i, len(script.Batches))
+			}
+			if started = i > 0 || x.resultSets > 0; err != nil || x.sinkFull {
+				break
+			}
+		}
+		report.Cancelled = x.sinkFull
+		if verdict.LastUse != "" {
+			report.Database = s.databaseAfterUse(ctx, verdict.LastUse)
+		}
+		return started, err
+	})
+}
+
+// databaseAfterUse asks, since a USE may fail or be skipped. If the session is gone, the
+// statement's own word is the best there is.
+func (s *session) databaseAfterUse(ctx context.Context, named string) string {
+	if s.unfinished != nil {
+		s.cancelUnfinished()
+	}
+	if !s.broken {
+		if state, err := s.state(ctx, "SET ROWCOUNT 0; "); err == nil {
+			return state.Database
+		}
+	}
+	return named
+}
+
+func batchFailure(log *result.Log, index, batches int) error {
+	var err error = &ServerErrors{log.Errors.Kept()}
+	if batches > 1 {
+		err = fmt.Errorf("batch %d of %d failed, and no later one was sent. %w", index+1, batches, err)
+	}
+	return err
+}
+
+// usage says how a call uses a session.
+type usage struct {
+	database string
+	timeout  time.Duration
+	cleanup  cleanup
+	// once: the work must not be sent twice, so the link is verified first instead.
+	once bool
+}
+
+// use lends a session to work. If a pooled session turns out to be dead before work has started
+// to deliver, work runs once more on a new one.
+func (p *Pool) use(ctx context.Context, u usage, work func(context.Context, *session) (started bool, err error)) error {
+	for {
+		stale, err := p.useOnce(ctx, u, work)
+		if !stale {
+			return err
+		}
+		u.once = true
+	}
+}
+
+func (p *Pool) useOnce(ctx context.Context, u usage, work func(context.Context, *session) (bool, error)) (stale bool, _ error) {
+	s, err := p.checkout(ctx, u.database, u.once)
+	if err != nil {
+		return false, err
+	}
+	need := discard // if work panics
+	defer func() {
+		if stale {
+			p.dropStale(s)
+		} else {
+			p.release(s, need)
+		}
+	}()
+	ctx, cancel := WithTimeout(ctx, u.timeout)
+	defer cancel()
+	sent := time.Now()
+	started, err := work(ctx, s)
+	need = u.cleanup
+	// A link that breaks later than this was alive: somebody killed the query, and meant to.
+	_, lost := errors.AsType[*linkError](err)
+	return lost && s.reused && !u.once && !started && time.Since(sent) < s.patience(), err
+}

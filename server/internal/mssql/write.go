@@ -1,0 +1,162 @@
+package mssql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+)
+
+// A trial's transaction is two deep, so that a stray COMMIT in a trigger commits nothing. The
+// marker table outlives the transaction only if that was committed.
+const (
+	trialDepth     = 2
+	beginTrialSQL  = "BEGIN TRANSACTION; BEGIN TRANSACTION; CREATE TABLE #mcp_trial (marker int);"
+	commitTrialSQL = "COMMIT TRANSACTION; COMMIT TRANSACTION;"
+	markerSQL      = "SELECT 1 AS committed WHERE OBJECT_ID('tempdb..#mcp_trial') IS NOT NULL;"
+
+	transactionEndedInTrigger = 3609
+)
+
+const (
+	outcomeUnknown = "Unknown: it was sent once, and may have been applied in full, in part or not at all. Check with a SELECT before sending it again."
+	outcomePartial = "Statements that succeeded are not undone, unless a transaction or the error rolled them back; rowsAffected has their counts. Check before sending them again."
+	outcomeNothing = "Rolled back: nothing was changed."
+)
+
+// writePlan is a request that may write, checked as far as it can be without a server.
+type writePlan struct {
+	Request
+	script     *tsql.Script
+	resultSets int // that expectRows' one statement gives
+}
+
+func (w *writePlan) isTrial() bool { return w.DryRun || w.ExpectRows != nil }
+
+func planWrite(req Request, script *tsql.Script) (*writePlan, error) {
+	w := &writePlan{Request: req, script: script}
+	if !w.isTrial() {
+		return w, nil
+	}
+	if refusal := tsql.CheckReversible(script); refusal != nil {
+		return nil, fmt.Errorf("not run: dryRun and expectRows must be able to roll back, and %w", refusal)
+	}
+	if req.ExpectRows != nil {
+		var refusal *tsql.Refusal
+		if w.resultSets, refusal = tsql.SingleModification(script); refusal != nil {
+			return nil, fmt.Errorf("not run: expectRows takes exactly one statement, and %w", refusal)
+		}
+	}
+	return w, nil
+}
+
+// write sends the script once, exactly as given, and never cancels it at a cap.
+func (p *Pool) write(ctx context.Context, w *writePlan, sink result.Sink, report *Report) error {
+	use := usage{database: w.Database, timeout: w.Timeout, cleanup: reset, once: true}
+	return p.use(ctx, use, func(ctx context.Context, s *session) (bool, error) {
+		report.Database = s.database
+		if w.isTrial() {
+			if _, err := s.fetch(ctx, beginTrialSQL); err != nil {
+				return true, fmt.Errorf("not run: %w", err)
+			}
+		}
+		if ctx.Err() != nil {
+			return true, fmt.Errorf("not run: %w", context.Cause(ctx))
+		}
+		report.Sent, report.MayWrite, report.Outcome = true, true, outcomeUnknown
+		x := exchange{sink: sink, log: &report.Log, finish: true}
+		var failure error
+		for i := 0; i < len(w.script.Batches) && failure == nil; i++ {
+			batch := &w.script.Batches[i]
+			x.sql, x.lineOffset = batch.SQL, batch.FirstLine-1
+			if err := s.run(ctx, &x); err != nil {
+				return true, err
+			}
+			if report.Log.Errors.Len() > 0 {
+				failure = batchFailure(&report.Log, i, len(w.script.Batches))
+			}
+		}
+		// The batch is over, so the truth about it is worth a little time past the limit.
+		settleCtx, cancel := WithTimeout(context.WithoutCancel(ctx), max(w.Timeout, 4*s.patience()))
+		defer cancel()
+		state, err := s.state(settleCtx, "")
+		if err != nil {
+			s.close()
+			return true, errors.Join(failure, fmt.Errorf("the batch ended, but whether it left a transaction open could not be checked: %w", err))
+		}
+		report.Database = state.Database
+		if !w.isTrial() {
+			return true, s.settle(settleCtx, state, failure, report)
+		}
+		if failure == nil && w.ExpectRows != nil {
+			failure = w.unmetExpectation(state, x.resultSets)
+		}
+		if failure == nil && ctx.Err() != nil && !w.DryRun {
+			failure = context.Cause(ctx)
+		}
+		return true, s.settleTrial(settleCtx, w, state, failure, report)
+	})
+}
+
+// settle ends a plain write. A transaction left open would be lost unseen, so it is an error.
+func (s *session) settle(ctx context.Context, state sessionState, failure error, report *Report) error {
+	switch {
+	case state.Transactions > 0:
+		s.rollBack(ctx)
+		report.Outcome = "The open transaction was rolled back, so the changes inside it are gone, whatever rowsAffected says. Anything committed before it stays."
+		if failure == nil {
+			failure = errors.New("the batch left a transaction open, and no transaction outlives a call. Send BEGIN and COMMIT in one call, or use dryRun")
+		}
+	case failure != nil:
+		report.Outcome = outcomePartial
+	default:
+		report.Outcome = ""
+	}
+	return failure
+}
+
+// rollBack cannot fail: closing the session rolls back too.
+func (s *session) rollBack(ctx context.Context) {
+	if _, err := s.fetch(ctx, rollbackSQL); err != nil {
+		s.close()
+	}
+}
+
+func (w *writePlan) unmetExpectation(state sessionState, resultSets int) error {
+	switch {
+	case resultSets > w.resultSets:
+		return errors.New("a second statement or a trigger returned rows, so the statement's own count cannot be known")
+	case state.LastCount != *w.ExpectRows:
+		return fmt.Errorf("the statement affected %d rows, and expectRows is %d", state.LastCount, *w.ExpectRows)
+	}
+	return nil
+}
+
+func (s *session) settleTrial(ctx context.Context, w *writePlan, state sessionState, failure error, report *Report) error {
+	switch {
+	case state.Transactions != trialDepth:
+		s.rollBack(ctx)
+		if raised, ok := errors.AsType[*ServerErrors](failure); ok && state.Transactions == 0 && !raised.Has(transactionEndedInTrigger) {
+			if marker, err := s.fetch(ctx, markerSQL); err == nil && len(marker) == 1 && len(marker[0].Rows) == 0 {
+				report.Outcome = outcomeNothing // by the error itself
+				return failure
+			}
+		}
+		return errors.Join(errors.New("a trigger ended or changed the transaction"), failure)
+	case failure != nil:
+		s.rollBack(ctx)
+		report.Outcome = outcomeNothing
+		return failure
+	case w.DryRun:
+		s.rollBack(ctx)
+		report.Outcome = "Dry run. " + outcomeNothing
+		return nil
+	}
+	if _, err := s.fetch(ctx, commitTrialSQL); err != nil {
+		return fmt.Errorf("the commit failed: %w", err)
+	}
+	report.Outcome = fmt.Sprintf("Committed: %d rows, as expected.", state.LastCount)
+	return nil
+}

@@ -1,0 +1,68 @@
+// Package result turns rows into reply text: exact values, caps, JSON and CSV.
+package result
+
+import (
+	"database/sql/driver"
+	"strconv"
+)
+
+// Type picks a column's form where the Go value alone would not.
+type Type uint8
+
+// The types. Plain goes by the Go value.
+const (
+	Plain Type = iota
+	Decimal
+	Real
+	GUID
+	Date
+	Time
+	DateTime
+	DateTimeOffset
+	// Document is text that arrives in chunks, one a row, as from FOR JSON and FOR XML.
+	Document
+)
+
+// Column describes one column of a result set.
+type Column struct {
+	Name  string
+	Type  Type
+	Scale int // digits of a second
+}
+
+// Digits is an exact decimal in a column whose type does not say so.
+type Digits []byte
+
+// Sink receives result sets as they come off the wire. A false result means that it wants no
+// more. It must not keep the slice of values.
+type Sink interface {
+	Begin(columns []Column) bool
+	Row(values []driver.Value) bool
+}
+
+// DistinctNames gives every column a name of its own: a, a_2, column_3.
+func DistinctNames(columns []Column) []string {
+	given := make(map[string]bool, len(columns))
+	for _, c := range columns {
+		given[c.Name] = true
+	}
+	names := make([]string, len(columns))
+	lastSuffix := make(map[string]int, len(columns))
+	for i, c := range columns {
+		base := c.Name
+		if base == "" {
+			base = "column_" + strconv.Itoa(i+1)
+		}
+		name := base
+		// A made-up name gives way to a real one further right.
+		for n := max(lastSuffix[base], 1); lastSuffix[name] > 0 || name != c.Name && given[name]; {
+			n++
+			name, lastSuffix[base] = base+"_"+strconv.Itoa(n), n
+		}
+		if name != base && c.Name == "" {
+			delete(lastSuffix, base)
+		}
+		names[i], lastSuffix[name] = name, 1
+	}
+	return names
+}

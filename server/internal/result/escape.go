@@ -1,0 +1,85 @@
+package result
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"unicode/utf8"
+)
+
+// growth is how many bytes JSON's escape adds to each ASCII byte.
+var growth = func() (g [256]uint8) {
+	for c := range 0x20 {
+		g[c] = 5
+	}
+	for _, c := range "\"\\\b\f\n\r\t" {
+		g[c] = 1
+	}
+	return g
+}()
+
+// AppendJSONString appends s as a JSON string. Only what must be escaped is.
+func AppendJSONString(dst []byte, s string) []byte {
+	const digits = "0123456789abcdef"
+	dst = append(dst, '"')
+	start := 0
+	for i := 0; i < len(s); {
+		c := s[i]
+		if c < utf8.RuneSelf && growth[c] == 0 {
+			i++
+			continue
+		}
+		r, size := rune(c), 1
+		if c >= utf8.RuneSelf {
+			// U+2028 and U+2029 end a line for some readers.
+			if r, size = utf8.DecodeRuneInString(s[i:]); size > 1 && r != '\u2028' && r != '\u2029' {
+				i += size
+				continue
+			}
+		}
+		dst = append(dst, s[start:i]...)
+		if growth[c] == 1 {
+			dst = append(dst, '\\', `"\bfnrt`[strings.IndexByte("\"\\\b\f\n\r\t", c)])
+		} else {
+			dst = append(dst, '\\', 'u', digits[r>>12], digits[r>>8&15], digits[r>>4&15], digits[r&15])
+		}
+		i += size
+		start = i
+	}
+	return append(append(dst, s[start:]...), '"')
+}
+
+// appendCSVField quotes per RFC 4180, and also "" so that it differs from NULL, and a leading --
+// so that no value passes for the heading of a result set.
+func appendCSVField(dst []byte, s string) []byte {
+	s = strings.ToValidUTF8(s, "\uFFFD")
+	if s != "" && !strings.ContainsAny(s, "\",\r\n") && !strings.HasPrefix(s, "--") {
+		return append(dst, s...)
+	}
+	return append(append(append(dst, '"'), strings.ReplaceAll(s, `"`, `""`)...), '"')
+}
+
+// WireSize is the size of reply text once the protocol has put it in a JSON string.
+func WireSize(text []byte) int {
+	size := len(text) + 3*(bytes.Count(text, []byte("\u2028"))+bytes.Count(text, []byte("\u2029")))
+	for _, c := range text {
+		size += int(growth[c])
+	}
+	return size
+}
+
+// jsonWireSize is WireSize for our own JSON, in which only quotes and backslashes grow.
+func jsonWireSize(text []byte) int {
+	return len(text) + bytes.Count(text, []byte{'"'}) + bytes.Count(text, []byte{'\\'})
+}
+
+// JSON encodes one of our own types compactly, leaving <, > and & readable.
+func JSON(v any) []byte {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		panic(err)
+	}
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n"))
+}

@@ -1,0 +1,77 @@
+package serve
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
+)
+
+const (
+	approvalLifetime = 5 * time.Minute
+	questionID       = "approval"
+)
+
+// The person must tick a box: some clients accept an empty form without showing it.
+var approvalForm = json.RawMessage(`{"type":"object","properties":{"approve":{"type":"boolean","title":"Run this SQL"}},"required":["approve"]}`)
+
+// approvals remembers the questions that are waiting for an answer. On the newest protocol the
+// client repeats its call with the answer; for older ones the SDK asks, and repeats it itself.
+type approvals struct {
+	mu      sync.Mutex
+	pending map[string]pendingApproval
+}
+
+type pendingApproval struct {
+	subject string
+	asked   time.Time
+}
+
+func (p pendingApproval) expired() bool { return time.Since(p.asked) > approvalLifetime }
+
+func canAsk(req *mcp.CallToolRequest) bool {
+	client := req.ClientCapabilities()
+	return client != nil && client.Elicitation != nil && (client.Elicitation.Form != nil || client.Elicitation.URL == nil)
+}
+
+func (a *approvals) ask(question *tools.Question) *mcp.CallToolResult {
+	ticket := rand.Text()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.pending == nil {
+		a.pending = map[string]pendingApproval{}
+	}
+	maps.DeleteFunc(a.pending, func(_ string, p pendingApproval) bool { return p.expired() })
+	a.pending[ticket] = pendingApproval{question.Subject, time.Now()}
+	return &mcp.CallToolResult{
+		InputRequests: mcp.InputRequestMap{questionID: &mcp.ElicitParams{Message: question.Text, RequestedSchema: approvalForm}},
+		RequestState:  ticket,
+	}
+}
+
+// redeem returns the subject that the person approved, or "" for a call that answers nothing.
+// A ticket works once.
+func (a *approvals) redeem(req *mcp.CallToolRequest) (subject string, _ error) {
+	ticket := req.Params.RequestState
+	if ticket == "" {
+		return "", nil
+	}
+	a.mu.Lock()
+	pending, known := a.pending[ticket]
+	delete(a.pending, ticket)
+	a.mu.Unlock()
+	answer, _ := req.Params.InputResponses[questionID].(*mcp.ElicitResult)
+	switch {
+	case answer == nil || answer.Action != "accept" || answer.Content["approve"] != true:
+		return "", errors.New("not run: the person did not approve it. Nothing was sent; do not try again unless they ask")
+	case !known || pending.expired():
+		return "", errors.New("not run: the approval has expired or was already used; call again to ask anew")
+	}
+	return pending.subject, nil
+}

@@ -1,0 +1,105 @@
+// Package serve offers the tools over MCP.
+package serve
+
+import (
+	"context"
+	"errors"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
+)
+
+// Server is the MCP server for one fleet.
+type Server struct {
+	mcp       *mcp.Server
+	fleet     *fleet.Fleet
+	approvals approvals
+	// running ends when every call must stop.
+	running context.Context
+	stop    context.CancelCauseFunc
+}
+
+var errStopping = errors.New("cancelled: the server is shutting down")
+
+// New registers the tools. It reads no file and dials nothing.
+func New(f *fleet.Fleet, version string) *Server {
+	s := &Server{fleet: f}
+	s.running, s.stop = context.WithCancelCause(context.Background())
+	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "mcp-sqlserver", Title: "SQL Server fleet", Version: version}, &mcp.ServerOptions{
+		Instructions: tools.Instructions,
+		// The default would promise logging and list changes.
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+	})
+	for _, tool := range tools.All {
+		// Not the generic AddTool: its validation refuses "50" and null, and its output rounds numbers.
+		s.mcp.AddTool(describe(tool), s.handler(tool))
+	}
+	s.mcp.AddReceivingMiddleware(encodeOnce)
+	return s
+}
+
+func describe(tool *tools.Tool) *mcp.Tool {
+	hints := &mcp.ToolAnnotations{ReadOnlyHint: tool.Effect == tools.Reads, OpenWorldHint: new(false)}
+	if tool.Effect != tools.Reads {
+		hints.DestructiveHint = new(tool.Effect == tools.MayWrite)
+	}
+	return &mcp.Tool{Name: tool.Name, Title: tool.Title, Description: tool.Description, InputSchema: tool.Schema(), Annotations: hints}
+}
+
+func (s *Server) handler(tool *tools.Tool) mcp.ToolHandler {
+	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		defer context.AfterFunc(s.running, func() { cancel(errStopping) })()
+
+		call := &tools.Call{Fleet: s.fleet, Arguments: req.Params.Arguments, CanAsk: canAsk(req)}
+		var reply tools.Reply
+		var err error
+		if call.Approved, err = s.approvals.redeem(req); err != nil {
+			reply = tools.Failure(err)
+		} else {
+			reply = tool.Run(ctx, call)
+		}
+		switch {
+		case reply.Question != nil && call.Approved != "":
+			reply = tools.Failure(errors.New("not run: the SQL or the connection is not what the person approved; call again to ask anew"))
+		case reply.Question != nil:
+			return s.approvals.ask(reply.Question), nil
+		}
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: reply.Text}}, IsError: reply.IsError}, nil
+	}
+}
+
+// textResult is a tool's result without the SDK's nested marshallers, each of which would scan the
+// whole text again.
+type textResult struct {
+	mcp.ResultBase
+	ResultType string       `json:"resultType,omitempty"`
+	IsError    bool         `json:"isError,omitempty"`
+	Content    [1]textBlock `json:"content"`
+}
+
+type textBlock struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+// firstStatelessProtocol is the version from which results state their type.
+const firstStatelessProtocol = "2026-07-28"
+
+func encodeOnce(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		res, err := next(ctx, method, req)
+		called, ok := res.(*mcp.CallToolResult)
+		if err != nil || !ok || len(called.Content) != 1 {
+			return res, err
+		}
+		flat := &textResult{IsError: called.IsError, Content: [1]textBlock{{"text", called.Content[0].(*mcp.TextContent).Text}}}
+		if req.(*mcp.CallToolRequest).ProtocolVersion() >= firstStatelessProtocol {
+			flat.ResultType = "complete"
+		}
+		return flat, nil
+	}
+}

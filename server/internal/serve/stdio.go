@@ -1,0 +1,175 @@
+package serve
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	maxLineBytes = 16 << 20
+	// After the input ends, calls get this long to finish, and then as long again to be cancelled.
+	exitGrace = 350 * time.Millisecond
+)
+
+// Stdio serves one client until its input ends or ctx does, and then returns within a second.
+func (s *Server) Stdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	conn := &lineConn{in: bufio.NewReaderSize(in, 64<<10), out: bufio.NewWriterSize(out, 16<<10), ended: make(chan struct{}), closed: make(chan struct{})}
+	if _, err := s.mcp.Connect(context.Background(), conn, nil); err != nil {
+		return err
+	}
+	select {
+	case <-conn.ended:
+		conn.awaitReplies() // so that requests can be piped in
+	case <-ctx.Done():
+	}
+	s.stop(errStopping)
+	conn.awaitReplies()
+	return conn.Close()
+}
+
+// lineConn is the stdio transport. The SDK's own ends the session at one bad line, drops pending
+// replies when the input ends, and scans each reply once more on its way out.
+type lineConn struct {
+	in      *bufio.Reader
+	writing sync.Mutex
+	out     *bufio.Writer
+
+	unanswered    atomic.Int64
+	ended, closed chan struct{}
+	ending        sync.Once
+	closing       sync.Once
+}
+
+func (c *lineConn) Connect(context.Context) (mcp.Connection, error) { return c, nil }
+
+func (c *lineConn) SessionID() string { return "" }
+
+func (c *lineConn) Close() error {
+	c.closing.Do(func() { close(c.closed) })
+	c.end()
+	return nil
+}
+
+func (c *lineConn) end() { c.ending.Do(func() { close(c.ended) }) }
+
+func (c *lineConn) awaitReplies() {
+	for start := time.Now(); c.unanswered.Load() > 0 && time.Since(start) < exitGrace; {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func (c *lineConn) Read(ctx context.Context) (jsonrpc.Message, error) {
+	for {
+		line, tooLong, err := c.readLine()
+		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) == 0 {
+			if err != nil {
+				c.end()
+				<-c.closed
+				return nil, io.EOF
+			}
+			continue
+		}
+		message, problem := decodeLine(line, tooLong)
+		if problem != nil {
+			c.reject(line, problem)
+			continue
+		}
+		if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
+			c.unanswered.Add(1)
+		}
+		return message, ctx.Err()
+	}
+}
+
+// readLine keeps only both ends of a line that is too long, which is where its id is.
+func (c *lineConn) readLine() (line []byte, tooLong bool, _ error) {
+	for {
+		part, err := c.in.ReadSlice('\n')
+		if tooLong = tooLong || len(line)+len(part) > maxLineBytes; tooLong {
+			line = append(line[:idWindow:idWindow], line[len(line)-idWindow:]...)
+		}
+		if line = append(line, part...); !errors.Is(err, bufio.ErrBufferFull) {
+			return line, tooLong, err
+		}
+	}
+}
+
+func decodeLine(line []byte, tooLong bool) (jsonrpc.Message, *jsonrpc.Error) {
+	if tooLong {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "the message is over the limit of 16 MB; SQL may be at most 4 MB"}
+	}
+	message, err := jsonrpc.DecodeMessage(line)
+	switch {
+	case err == nil:
+		return message, nil
+	case !json.Valid(line):
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: "the line is not JSON; send one JSON-RPC message on each line"}
+	}
+	return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "the line is not one JSON-RPC 2.0 message; batches are not supported"}
+}
+
+const idWindow = 200
+
+// requestID finds the id of an unreadable request: before its params, or as its last key.
+var requestID = regexp.MustCompile(`^\{[^{]*?"id"\s*:\s*(-?\d{1,15}|"[\w .:-]*")|"id"\s*:\s*(-?\d{1,15}|"[\w .:-]*")[^{}]*\}$`)
+
+// reject answers a line that the SDK never sees, under its id if possible, so the client need not wait.
+func (c *lineConn) reject(line []byte, problem *jsonrpc.Error) {
+	if len(line) > 2*idWindow {
+		line = append(line[:idWindow:idWindow], line[len(line)-idWindow:]...)
+	}
+	id := []byte("null")
+	if found := requestID.FindSubmatch(line); found != nil {
+		id = append(bytes.Clone(found[1]), found[2]...)
+	}
+	body, _ := json.Marshal(problem)
+	_ = c.writeResponse(id, "error", body)
+}
+
+func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
+	response, isResponse := message.(*jsonrpc.Response)
+	if isResponse {
+		defer c.unanswered.Add(-1)
+	}
+	if isResponse && response.Error == nil {
+		id, err := json.Marshal(response.ID.Raw())
+		if err != nil {
+			return err
+		}
+		return c.writeResponse(id, "result", response.Result)
+	}
+	line, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	return c.writeLine(line)
+}
+
+func (c *lineConn) writeResponse(id []byte, key string, body []byte) error {
+	return c.writeLine([]byte(`{"jsonrpc":"2.0","id":`+string(id)+`,"`+key+`":`), body, []byte("}"))
+}
+
+func (c *lineConn) writeLine(parts ...[]byte) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	for _, part := range parts {
+		_, _ = c.out.Write(part) // Flush reports the error
+	}
+	_ = c.out.WriteByte('\n')
+	err := c.out.Flush()
+	if err != nil {
+		c.end()
+	}
+	return err
+}

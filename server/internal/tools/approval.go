@@ -1,0 +1,63 @@
+package tools
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+)
+
+// maxShownSQL is more than anybody reads in a dialog. Longer SQL is not shown in part.
+const maxShownSQL = 100_000
+
+// subjectOf identifies a write by where it would go and what it would do, so that an approval
+// does not survive a change to either.
+func subjectOf(entry *config.Entry, request mssql.Request) string {
+	sum := sha256.Sum256(result.JSON([]any{
+		entry.Name, entry.Address, cmp.Or(request.Database, entry.Database), entry.Login.Domain, entry.Login.User,
+		request.SQL, request.DryRun, request.ExpectRows,
+	}))
+	return string(sum[:])
+}
+
+func askPerson(entry *config.Entry, request mssql.Request) (Reply, error) {
+	if len(request.SQL) > maxShownSQL {
+		return Reply{}, errors.New("not run: the person must see a write before it runs, and this SQL is over 100 KB. Send it in parts")
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "Allow this SQL, which may change data?\n\nConnection: %s", entry.Name)
+	if entry.Group != "" {
+		fmt.Fprintf(&text, " (%s)", entry.Group)
+	}
+	database := strings.ReplaceAll(cmp.Or(request.Database, entry.Database, "the login's default"), "\n", "<U+000A>")
+	fmt.Fprintf(&text, "\nServer: %s\nDatabase: %s\n", entry.Server, database)
+	if request.DryRun {
+		text.WriteString("Dry run: it will be rolled back.\n")
+	} else if request.ExpectRows != nil {
+		fmt.Fprintf(&text, "It will be committed only if it affects %d rows.\n", *request.ExpectRows)
+	}
+	fmt.Fprintf(&text, "SQL (%d lines):\n\n%s", 1+strings.Count(strings.TrimSpace(request.SQL), "\n"), request.SQL)
+	return Reply{Question: &Question{Text: visible(text.String()), Subject: subjectOf(entry, request)}}, nil
+}
+
+// visible spells out the characters that could hide or reorder text on the person's screen.
+func visible(text string) string {
+	var shown strings.Builder
+	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+		switch {
+		case r == '\r':
+			shown.WriteByte('\n')
+		case r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp):
+			fmt.Fprintf(&shown, "<%U>", r)
+		default:
+			shown.WriteRune(r)
+		}
+	}
+	return shown.String()
+}

@@ -1,0 +1,135 @@
+package tools
+
+import (
+	"context"
+	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+)
+
+var getSchema = define(Tool{
+	Name:  "get_schema",
+	Title: "Get schema",
+	Description: "A table's or view's columns, types, defaults, keys and constraints. " +
+		"Without table: the whole schema if it is small, else the list of tables with row counts.",
+}, onTarget(runGetSchema))
+
+type getSchemaArgs struct {
+	Where
+	Table  string `arg:"table" help:"Orders, sales.Orders or [sales].[Order Lines]"`
+	Offset int    `arg:"offset"`
+}
+
+type tableSchema struct {
+	Table       string               `json:"table"`
+	Kind        catalog.Kind         `json:"kind,omitempty"` // unless a table
+	Rows        *int64               `json:"rows,omitempty"`
+	Description string               `json:"description,omitempty"`
+	Columns     []catalog.Column     `json:"columns,omitempty"`
+	PrimaryKey  []string             `json:"primaryKey,omitempty"`
+	UniqueKeys  [][]string           `json:"uniqueKeys,omitempty"`
+	ForeignKeys []catalog.ForeignKey `json:"foreignKeys,omitempty"`
+	Checks      []catalog.Check      `json:"checks,omitempty"`
+}
+
+type schemaReply struct {
+	paging
+	Metadata result.Metadata `json:"metadata"`
+	Schema   []tableSchema   `json:"schema"`
+}
+
+const schemaParts = catalog.Sizes | catalog.Indexes | catalog.Constraints
+
+func schemaOf(o *catalog.Object) tableSchema {
+	s := tableSchema{Table: o.FullName(), Rows: o.Rows, Description: o.Description, Columns: o.Columns, ForeignKeys: o.ForeignKeys, Checks: o.Checks}
+	if o.Kind() != catalog.Table {
+		s.Kind = o.Kind()
+	}
+	for _, index := range o.Indexes {
+		if index.PrimaryKey {
+			s.PrimaryKey = index.KeyColumns()
+		} else if index.Unique && index.Filter == "" && !index.Disabled {
+			s.UniqueKeys = append(s.UniqueKeys, index.KeyColumns())
+		}
+	}
+	return s
+}
+
+func schemasOf(objects []*catalog.Object) []tableSchema {
+	schemas := []tableSchema{}
+	for _, o := range objects {
+		if o.Kind() == catalog.Table || o.Kind() == catalog.View {
+			schemas = append(schemas, schemaOf(o))
+		}
+	}
+	return schemas
+}
+
+func runGetSchema(ctx context.Context, t *target, args *getSchemaArgs) (Reply, error) {
+	if args.Table == "" {
+		return databaseSchema(ctx, t, args.Offset)
+	}
+	table, err := t.find(ctx, args.Table, catalog.Table, catalog.View)
+	if err == nil {
+		err = t.catalog().Load(ctx, table, schemaParts)
+	}
+	if err != nil {
+		return Reply{}, err
+	}
+	reply := schemaReply{Metadata: t.metadata(), Schema: []tableSchema{schemaOf(table)}}
+	reply.paging = reply.Schema[0].page(args.Offset, schemaReply{Metadata: reply.Metadata})
+	return jsonReply(reply), nil
+}
+
+// page keeps what fits of the columns, foreign keys and checks, which count as one list.
+func (s *tableSchema) page(offset int, rest any) paging {
+	var items []any
+	for _, c := range s.Columns {
+		items = append(items, c)
+	}
+	for _, k := range s.ForeignKeys {
+		items = append(items, k)
+	}
+	for _, c := range s.Checks {
+		items = append(items, c)
+	}
+	s.Columns, s.ForeignKeys, s.Checks = nil, nil, nil
+	items, more := pageOf(items, "columns and constraints", offset, []any{rest, s})
+	for _, item := range items {
+		switch item := item.(type) {
+		case catalog.Column:
+			s.Columns = append(s.Columns, item)
+		case catalog.ForeignKey:
+			s.ForeignKeys = append(s.ForeignKeys, item)
+		case catalog.Check:
+			s.Checks = append(s.Checks, item)
+		}
+	}
+	return more
+}
+
+func databaseSchema(ctx context.Context, t *target, offset int) (Reply, error) {
+	// With more tables than this, even a few columns each would not fit.
+	const mostTablesInFull = 200
+	objects, err := t.catalog().All(ctx, catalog.Sizes)
+	if err != nil {
+		return Reply{}, err
+	}
+	reply := schemaReply{Metadata: t.metadata()}
+	tables := schemasOf(objects)
+	if len(tables) <= mostTablesInFull && offset == 0 {
+		if objects, err = t.catalog().All(ctx, schemaParts); err != nil {
+			return Reply{}, err
+		}
+		if whole := schemasOf(objects); result.WireSize(result.JSON(whole)) <= result.Room(reply) {
+			if reply.Schema = whole; len(whole) == 0 {
+				reply.Note = "This login sees no table here. Check the database, or GRANT VIEW DEFINITION TO " + t.db.Grantee()
+			}
+			return jsonReply(reply), nil
+		}
+	}
+	reply.Schema, reply.paging = pageOf(tables, "tables", offset, reply)
+	reply.Note = strings.TrimSpace("Too large to show with columns: pass table for those. " + reply.Note)
+	return jsonReply(reply), nil
+}

@@ -1,0 +1,54 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+)
+
+var getStoredProcedure = define(Tool{
+	Name:        "get_stored_procedure",
+	Title:       "Get a module's source",
+	Description: "The source and parameters of a procedure, view, function or trigger.",
+}, onTarget(runGetStoredProcedure))
+
+type getStoredProcedureArgs struct {
+	Where
+	Name   string `arg:"name,required"`
+	Offset int    `arg:"offset"`
+}
+
+func runGetStoredProcedure(ctx context.Context, t *target, args *getStoredProcedureArgs) (Reply, error) {
+	object, err := t.find(ctx, args.Name, catalog.Procedure, catalog.View, catalog.Function, catalog.Trigger)
+	if err != nil {
+		return Reply{}, err
+	}
+	module, err := t.catalog().Module(ctx, object)
+	if err != nil {
+		return Reply{}, err
+	}
+	reply := struct {
+		paging
+		Metadata   result.Metadata     `json:"metadata"`
+		Name       string              `json:"storedProcedure"`
+		Kind       catalog.Kind        `json:"kind"`
+		Parameters []catalog.Parameter `json:"parameters,omitempty"`
+		Returns    string              `json:"returns,omitempty"`
+		Definition string              `json:"definition"`
+	}{Metadata: t.metadata(), Name: object.FullName(), Kind: object.Kind(), Returns: module.Returns}
+	if args.Offset == 0 {
+		var more int
+		if reply.Parameters, more = result.Page(module.Parameters, 0, result.MaxReplyBytes/3); more > 0 {
+			reply.Note = fmt.Sprintf("Lists %d of %d parameters; the source has all. ", more, len(module.Parameters))
+		}
+	}
+	var next int
+	if reply.Definition, next = result.PageText(module.Definition, args.Offset, result.Room(reply)); next > 0 {
+		reply.Truncated = true
+		reply.Note += fmt.Sprintf("The source has %d characters; pass offset=%d for the rest.", utf8.RuneCountInString(module.Definition), next)
+	}
+	return jsonReply(reply), nil
+}

@@ -1,0 +1,69 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+)
+
+var query = define(Tool{
+	Name:  "query",
+	Title: "Run SQL",
+	Description: "Runs T-SQL (TOP, not LIMIT) and returns every result set, PRINT and STATISTICS output, and errors. GO splits batches. " +
+		"Nothing carries over between calls: keep a #temp table or a transaction within one. " +
+		"Rows are capped, so count and aggregate in SQL. Writes follow the connection's mode.",
+	Effect: MayWrite,
+}, onTarget(runQuery))
+
+type queryArgs struct {
+	Where
+	SQL            string  `arg:"sql,required"`
+	MaxRows        int     `arg:"maxRows" min:"1" help:"Over all result sets. Default 1000, at most 10000"`
+	Format         string  `arg:"format" enum:"json,csv" help:"csv is shorter for many rows"`
+	TimeoutSeconds float64 `arg:"timeoutSeconds" min:"0.001" help:"Default 15"`
+	DryRun         bool    `arg:"dryRun" help:"Run a write, report its counts, and roll it back"`
+	ExpectRows     *int64  `arg:"expectRows" help:"Commit one INSERT, UPDATE, DELETE or MERGE only if it affects exactly this many rows"`
+}
+
+func runQuery(ctx context.Context, t *target, args *queryArgs) (Reply, error) {
+	entry := t.pool.Entry()
+	request := mssql.Request{SQL: args.SQL, Database: t.db.Name, Timeout: entry.RequestTimeout, DryRun: args.DryRun, ExpectRows: args.ExpectRows}
+	request.Approved = t.Approved != "" && t.Approved == subjectOf(entry, request)
+	if args.TimeoutSeconds > 0 { // the caller's own limit covers connecting too
+		var cancel context.CancelFunc
+		ctx, cancel = mssql.WithTimeout(ctx, time.Duration(args.TimeoutSeconds*float64(time.Second)))
+		defer cancel()
+		request.Timeout = 0
+	}
+	limits := result.Limits{Rows: min(cmp.Or(args.MaxRows, entry.MaxRows), config.MaxRowsLimit), Bytes: entry.MaxReplyBytes}
+	rows := result.NewRows(limits, args.Format == "csv")
+	report, err := t.pool.Query(ctx, request, rows)
+	if _, needed := errors.AsType[*mssql.NeedsApproval](err); needed && t.CanAsk {
+		return askPerson(entry, request)
+	}
+	if report.Database != "" {
+		t.db.Name = report.Database
+	}
+	if _, timedOut := errors.AsType[mssql.TimeoutError](err); timedOut && report.Sent && !report.MayWrite {
+		err = errors.Join(err, errors.New("narrow the query, look for blocking, or raise timeoutSeconds"))
+	}
+	if !report.Sent {
+		return Reply{}, err
+	}
+	reply := result.Reply{
+		Metadata: t.metadata(), Rows: rows, Log: &report.Log,
+		Outcome: report.Outcome, MayWrite: report.MayWrite, Cancelled: report.Cancelled,
+	}
+	if err != nil {
+		reply.Error = message(err)
+	}
+	if args.MaxRows > limits.Rows {
+		reply.LoweredFrom = args.MaxRows
+	}
+	return Reply{Text: reply.Text(), IsError: err != nil}, nil
+}

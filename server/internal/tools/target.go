@@ -1,0 +1,99 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+)
+
+// Where is the arguments that every tool for one database starts with.
+type Where struct {
+	Connection string `arg:"connection,required" help:"A name from list_connections"`
+	Database   string `arg:"database" help:"Default: the connection's"`
+}
+
+func (w *Where) where() *Where { return w }
+
+// target is the one database that a handler sees.
+type target struct {
+	*Call
+	pool *mssql.Pool
+	db   *mssql.Database
+}
+
+// onTarget resolves the connection for a handler, and labels its errors.
+func onTarget[A interface{ where() *Where }](handle func(context.Context, *target, A) (Reply, error)) func(context.Context, *Call, A) (Reply, error) {
+	return func(ctx context.Context, call *Call, args A) (Reply, error) {
+		t, err := call.resolve(args.where())
+		if err != nil {
+			return Reply{}, err
+		}
+		reply, err := handle(ctx, t, args)
+		if err != nil {
+			reply = t.failure(err)
+		}
+		return reply, nil
+	}
+}
+
+func (c *Call) resolve(where *Where) (*target, error) {
+	instance, err := c.Fleet.Current().Lookup(where.Connection)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := instance.Pool()
+	if err != nil {
+		return nil, err
+	}
+	database := where.Database
+	if name, err := tsql.ParseName(database); err == nil && name.Schema == "" && strings.HasPrefix(database, "[") {
+		database = name.Object
+	}
+	if len([]rune(database)) > 128 {
+		return nil, errors.New("a database's name has at most 128 characters")
+	}
+	return &target{Call: c, pool: pool, db: pool.In(database)}, nil
+}
+
+func (t *target) metadata() result.Metadata {
+	e := t.pool.Entry()
+	return result.Metadata{
+		Connection: e.Name, ConnectionGroup: e.Group, Description: e.Description,
+		Server: e.Server, Database: cmp.Or(t.db.Name, e.Database),
+	}
+}
+
+func (t *target) failure(err error) Reply {
+	reply := jsonReply(struct {
+		Error    string          `json:"error"`
+		Metadata result.Metadata `json:"metadata"`
+	}{message(err), t.metadata()})
+	reply.IsError = true
+	return reply
+}
+
+func (t *target) catalog() catalog.Reader {
+	return catalog.Reader{Query: t.db.Read, Grantee: t.db.Grantee()}
+}
+
+// find resolves an object's name. A three-part name moves the target to its database.
+func (t *target) find(ctx context.Context, text string, kinds ...catalog.Kind) (*catalog.Object, error) {
+	name, err := tsql.ParseName(text)
+	if err != nil {
+		return nil, err
+	}
+	if name.Database != "" {
+		if t.db.Name != "" && !strings.EqualFold(t.db.Name, name.Database) {
+			return nil, fmt.Errorf("the name is in database %s, but the database argument says %s", name.Database, t.db.Name)
+		}
+		t.db = t.pool.In(name.Database)
+	}
+	return t.catalog().Find(ctx, name, kinds...)
+}

@@ -1,0 +1,205 @@
+package tsql
+
+// Verdict is what the guard learnt of a script.
+type Verdict struct {
+	// Refusal is the first thing that may write, or nil if the script only reads.
+	Refusal *Refusal
+	// LeavesState: the session needs a reset afterwards, not only a rollback.
+	LeavesState bool
+	// CallsListed: it calls a procedure from allowProcedures, whose body nobody checked.
+	CallsListed bool
+	// LastUse is the database of the last USE statement, if any.
+	LastUse string
+}
+
+// Guard decides whether a script only reads. What it does not recognise, it refuses.
+// Temporary tables, table variables, harmless system reports and the listed procedures pass.
+func Guard(script *Script, listed []Name) Verdict {
+	g := guard{listed: listed}
+	for i := range script.Batches {
+		g.Stream = &script.Batches[i].Stream
+		if g.Refusal = g.batch(); g.Refusal != nil {
+			break
+		}
+	}
+	return g.Verdict
+}
+
+type guard struct {
+	*Stream
+	Verdict
+	listed  []Name
+	temps   tempNames
+	cleared int // a later token that a statement's check has already accepted
+	inMerge bool
+	hintsTo int // end of the innermost WITH ( ... ) list
+}
+
+const (
+	mayWrite          = "may write"
+	endsTransaction   = "controls a transaction"
+	reachesOut        = "reaches outside the database, where nothing can be checked or rolled back"
+	takesWriteLocks   = "takes locks that block other sessions"
+	unknownStatement  = "does not start a statement that is known to only read"
+	changesExecution  = "changes how the session executes"
+	movesSequence     = "advances a sequence, which no rollback undoes"
+	writesToServerLog = "writes to the server's error log"
+)
+
+func (g *guard) batch() *Refusal {
+	g.temps, g.cleared, g.inMerge, g.hintsTo = tempNames{}, -1, false, 0
+	first := g.firstStatement()
+	if g.callsWithoutExec(first) {
+		if r := g.procedure(first); r != nil {
+			return r
+		}
+	} else if r := g.statementStart(first); r != nil {
+		return r
+	}
+	for i := first; i < len(g.Tokens); i++ {
+		if r := g.token(i); r != nil {
+			return r
+		}
+	}
+	return g.temps.check(g.Stream)
+}
+
+func (g *guard) token(i int) *Refusal {
+	switch t := g.Tokens[i]; {
+	case t.Kind == Unclear:
+		return g.refuseUnclear(i)
+	case i == g.cleared:
+	case t.keyword != 0:
+		return g.keyword(i)
+	case t.Kind == Symbol && g.Source[t.Start] == ';':
+		g.inMerge = false
+		return g.statementStart(i + 1)
+	case g.isTemp(i):
+		g.temps.mention(g.Stream, i)
+	case t.Kind == Quoted && (i < g.hintsTo || g.IsSymbol(i-1, "(")):
+		if isWriteLockHint(keywords[lookupKeyword(g.Identifier(i))]) {
+			return g.refuse(i, takesWriteLocks)
+		}
+	}
+	return nil
+}
+
+// statementStart checks a place where a statement must begin. Reserved words pass here because
+// keyword judges them wherever they stand.
+func (g *guard) statementStart(i int) *Refusal {
+	for g.At(i).Kind == Word && g.IsSymbol(i+1, ":") { // a label
+		i += 2
+	}
+	switch t := g.At(i); {
+	case t.Kind == End, t.Kind == Unclear, t.keyword.reserved(), g.IsSymbol(i, ";("), g.Is(i, "THROW"):
+		return nil
+	case g.startsUnreservedStatement(i):
+		return g.refuse(i, mayWrite)
+	}
+	return g.refuse(i, unknownStatement)
+}
+
+func (g *guard) keyword(i int) *Refusal {
+	word := g.Tokens[i].Keyword()
+	switch word {
+	case "ADD", "BACKUP", "BULK", "CHECKPOINT", "DENY", "GRANT", "KILL", "RECONFIGURE", "RESTORE",
+		"REVERT", "REVOKE", "SETUSER", "SHUTDOWN", "TRIGGER", "UPDATETEXT", "WRITETEXT":
+		return g.refuse(i, mayWrite)
+	case "OPENDATASOURCE", "OPENQUERY", "OPENROWSET":
+		return g.refuse(i, reachesOut)
+	case "INSERT", "UPDATE", "DELETE", "MERGE":
+		return g.modification(i)
+	case "INTO":
+		return g.into(i)
+	case "CREATE", "ALTER", "DROP", "TRUNCATE":
+		return g.definition(i)
+	case "EXEC", "EXECUTE":
+		return g.execute(i)
+	case "DBCC":
+		return g.dbcc(i)
+	case "BEGIN", "END":
+		if g.Is(i+1, "DIALOG", "CONVERSATION") {
+			return g.refuse(i+1, mayWrite)
+		}
+	case "OPEN":
+		if g.Is(i+1, "SYMMETRIC", "MASTER") && g.Is(i+2, "KEY") {
+			return g.refuse(i, "unlocks an encryption key")
+		}
+	case "WAITFOR":
+		if !g.Is(i+1, "DELAY", "TIME") {
+			return g.refuse(i, mayWrite)
+		}
+	case "WITH":
+		if i >= g.hintsTo {
+			g.hintsTo = g.SkipGroup(i + 1)
+		}
+	case "USE":
+		if g.At(i+1).IsName() && (!g.Is(i+1, "HINT") || !g.IsSymbol(i+2, "(")) {
+			g.LastUse, g.LeavesState = g.Identifier(i+1), true
+		}
+	case "SET":
+		g.LeavesState = g.LeavesState || g.At(i+1).Kind != Variable
+	case "CURSOR", "RAND": // RAND(n) seeds the session
+		g.LeavesState = true
+	}
+	if isWriteLockHint(word) {
+		return g.refuse(i, takesWriteLocks)
+	}
+	if g.startsUnreservedStatement(i) {
+		return g.refuse(i, mayWrite)
+	}
+	if reason := g.escapesRollback(i); reason != "" {
+		return g.refuse(i, reason)
+	}
+	return nil
+}
+
+func isWriteLockHint(word string) bool {
+	return word == "TABLOCKX" || word == "XLOCK" || word == "UPDLOCK"
+}
+
+// escapesRollback says why keyword i would end or outlive the transaction around it, if it would.
+func (s *Stream) escapesRollback(i int) string {
+	switch s.Tokens[i].Keyword() {
+	case "COMMIT", "ROLLBACK", "SAVE":
+		return endsTransaction
+	case "BEGIN":
+		if s.Is(i+1, "TRAN", "TRANSACTION", "DISTRIBUTED") {
+			return endsTransaction
+		}
+	case "NEXT":
+		if s.Is(i+1, "VALUE") && s.Is(i+2, "FOR") {
+			return movesSequence
+		}
+	case "NOEXEC", "PARSEONLY", "FMTONLY", "IMPLICIT_TRANSACTIONS", "SHOWPLAN_ALL", "SHOWPLAN_TEXT", "SHOWPLAN_XML":
+		if s.isSetOption(i) {
+			return changesExecution
+		}
+	case "LOG":
+		if s.isRaiseErrorOption(i) {
+			return writesToServerLog
+		}
+	}
+	return ""
+}
+
+// isSetOption tells SET NOEXEC ON and SET NOCOUNT, NOEXEC ON from a column of that name.
+func (s *Stream) isSetOption(i int) bool {
+	return s.Is(s.listStart(i)-1, "SET") && !s.IsSymbol(i+1, "=")
+}
+
+// isRaiseErrorOption tells RAISERROR (...) WITH NOWAIT, LOG from a common table expression "log".
+func (s *Stream) isRaiseErrorOption(i int) bool {
+	with := s.listStart(i) - 1
+	return s.Is(with, "WITH") && s.IsSymbol(with-1, ")")
+}
+
+// listStart returns the first word of the comma-separated list of words that ends at token i.
+// It stops at an earlier copy of the word, which was judged already, so the guard stays linear.
+func (s *Stream) listStart(i int) int {
+	word := s.At(i).keyword
+	for s.IsSymbol(i-1, ",") && s.At(i-2).Kind == Word && s.At(i-2).keyword != word {
+		i -= 2
+	}
+	return i
+}

@@ -1,0 +1,215 @@
+package tsql
+
+import "strings"
+
+// This file holds the one kind of write that the guard lets through: to a table that dies with
+// the session.
+
+const notTemporary = "may write; only #temporary tables and @table variables can be changed"
+
+// isTemp reports whether token i is a local temporary name. A ##global table is shared.
+func (s *Stream) isTemp(i int) bool {
+	t := s.At(i)
+	if t.Kind != Word && t.Kind != Quoted {
+		return false
+	}
+	name := s.Source[t.Start:t.End]
+	if t.Kind == Quoted {
+		name = name[1:]
+	}
+	return name[0] == '#' && !strings.HasPrefix(name, "##")
+}
+
+// tempTable reads #t or tempdb..#t and returns the index of its last token, or -1.
+func (s *Stream) tempTable(i int) int {
+	parts, next := s.NameAt(i)
+	inTempdb := len(parts) == 3 && strings.EqualFold(parts[0], "tempdb")
+	if (len(parts) == 1 || inTempdb) && s.isTemp(next-1) {
+		return next - 1
+	}
+	return -1
+}
+
+// target accepts a table variable or a temporary table at i as the object of a write.
+func (g *guard) target(i int) (next int, ok bool) {
+	if g.At(i).Kind == Variable {
+		return i + 1, true
+	}
+	last := g.tempTable(i)
+	if last < 0 {
+		return i, false
+	}
+	g.temps.write(g.Stream, last)
+	return last + 1, true
+}
+
+func (g *guard) into(i int) *Refusal {
+	g.LeavesState = true
+	if _, ok := g.target(i + 1); !ok {
+		return g.refuse(i, notTemporary)
+	}
+	return nil
+}
+
+// modification judges INSERT, UPDATE, DELETE and MERGE.
+func (g *guard) modification(i int) *Refusal {
+	isHint := g.Is(i, "MERGE") && g.Is(i+1, "JOIN", "UNION")
+	isMergeAction := g.inMerge && g.Is(i-1, "THEN") && !g.Is(i, "MERGE") &&
+		(g.Is(i+1, "SET", "VALUES", "DEFAULT", "WHEN", "OUTPUT", "OPTION") || g.IsSymbol(i+1, "(;"))
+	if isHint || isMergeAction {
+		return nil
+	}
+	g.LeavesState = true
+	at := i + 1
+	if g.Is(at, "TOP") {
+		at = g.skipOptional(g.skipSimpleGroup(at+1), "PERCENT")
+	}
+	at = g.skipOptional(at, "INTO", "FROM", "STATISTICS")
+	next, ok := g.target(at)
+	if !ok && g.Is(i, "UPDATE", "DELETE") {
+		ok = g.aliasOfTemp(at)
+	}
+	if !ok {
+		return g.refuse(i, notTemporary)
+	}
+	if g.Is(i, "MERGE") {
+		g.inMerge = true
+		g.acceptMergeSource(next)
+	}
+	return nil
+}
+
+// skipSimpleGroup skips "(x)", and nothing more complex.
+func (s *Stream) skipSimpleGroup(i int) int {
+	if s.IsSymbol(i, "(") && s.IsSymbol(i+2, ")") {
+		return i + 3
+	}
+	return i
+}
+
+// acceptMergeSource marks the #name after USING as a table. Elsewhere "using #x" could be
+// a table called using, with an alias.
+func (g *guard) acceptMergeSource(i int) {
+	if g.Is(i, "WITH") {
+		i = g.skipSimpleGroup(i + 1)
+	}
+	if i = g.skipOptional(i, "AS"); !g.Is(i, "USING") {
+		i++
+	}
+	if g.Is(i, "USING") && g.isTemp(i+1) {
+		g.temps.tables = append(g.temps.tables, i+1)
+	}
+}
+
+// aliasOfTemp accepts "UPDATE t ... FROM #t AS t". The search ends at anything that could start
+// another statement with a FROM clause of its own.
+func (g *guard) aliasOfTemp(alias int) bool {
+	if !g.At(alias).IsName() || g.IsSymbol(alias+1, ".") {
+		return false
+	}
+	for i, depth := alias+1, 0; i < len(g.Tokens) && depth >= 0; i++ {
+		switch {
+		case g.Is(i, "UPDATE", "DELETE", "INSERT") || g.IsSymbol(i, ";"):
+			return false
+		case g.IsSymbol(i, "("):
+			depth++
+		case g.IsSymbol(i, ")"):
+			depth--
+		case depth > 0:
+		case g.Is(i, "SELECT", "FETCH", "WHERE"), g.Is(i, "MERGE") && !g.Is(i+1, "JOIN"):
+			return false
+		case g.Is(i, "FROM", "JOIN") && (g.isTemp(i+1) || g.At(i+1).Kind == Variable):
+			if at := g.skipOptional(i+2, "AS"); g.At(at).IsName() && g.Identifier(at) == g.Identifier(alias) {
+				_, ok := g.target(i + 1)
+				return ok
+			}
+		}
+	}
+	return false
+}
+
+// definition judges CREATE, ALTER, DROP and TRUNCATE.
+func (g *guard) definition(i int) *Refusal {
+	g.LeavesState = true
+	at := i + 1
+	if g.Is(i, "CREATE") && !g.Is(at, "TABLE") {
+		for _, word := range [...]string{"UNIQUE", "CLUSTERED", "NONCLUSTERED", "COLUMNSTORE"} {
+			at = g.skipOptional(at, word)
+		}
+		if g.Is(at, "INDEX", "STATISTICS") && g.At(at+1).IsName() && g.Is(at+2, "ON") && g.tempTable(at+3) >= 0 {
+			return nil
+		}
+		return g.refuse(i, notTemporary)
+	}
+	if !g.Is(at, "TABLE") {
+		return g.refuse(i, notTemporary)
+	}
+	if g.Is(i, "DROP") && g.Is(at+1, "IF") && g.Is(at+2, "EXISTS") {
+		at += 2
+	}
+	for more := true; more; more = g.IsSymbol(at, ",") {
+		if at = g.tempTable(at+1) + 1; at == 0 {
+			return g.refuse(i, notTemporary)
+		}
+	}
+	if g.Is(i, "ALTER") {
+		// Anything else could be SWITCH, which moves rows into a real table.
+		if !g.Is(at, "ADD") && (!g.Is(at, "ALTER", "DROP") || !g.Is(at+1, "COLUMN")) {
+			return g.refuse(i, notTemporary)
+		}
+		g.cleared = at
+	}
+	return nil
+}
+
+// tempNames catches a #name that is really an alias or a common table expression over a real
+// table, as in DELETE #x FROM dbo.Users #x.
+type tempNames struct {
+	tables   []int // tokens known to name a table, in order
+	written  map[string]bool
+	disguise []int // tokens that may give the name to something else
+}
+
+func (n *tempNames) write(s *Stream, i int) {
+	if n.written == nil {
+		n.written = map[string]bool{}
+	}
+	n.written[foldTemp(s.Identifier(i))] = true
+	n.tables = append(n.tables, i)
+}
+
+func (n *tempNames) mention(s *Stream, i int) {
+	for len(n.tables) > 0 && n.tables[0] < i {
+		n.tables = n.tables[1:]
+	}
+	switch {
+	case len(n.tables) > 0 && n.tables[0] == i:
+	case s.IsSymbol(i-1, ".") || s.IsSymbol(i+1, "."):
+	case s.Is(i-1, "FROM", "JOIN", "INTO", "TABLE", "EXISTS", "ON"):
+	case s.IsSymbol(i-1, ",") && !s.IsSymbol(i+1, "(") && (!s.Is(i+1, "AS") || !s.IsSymbol(i+2, "(")):
+	default:
+		n.disguise = append(n.disguise, i)
+	}
+}
+
+func (n *tempNames) check(s *Stream) *Refusal {
+	if len(n.written) == 0 {
+		return nil
+	}
+	for _, i := range n.disguise {
+		if name := foldTemp(s.Identifier(i)); name == anyTemp || n.written[name] || n.written[anyTemp] {
+			return s.refuse(i, "is written to, but here it may be an alias for a real table; give the alias another name")
+		}
+	}
+	return nil
+}
+
+const anyTemp = "*"
+
+// foldTemp makes names equal where some collation might. Beyond plain ASCII, any might be.
+func foldTemp(name string) string {
+	if strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return anyTemp
+	}
+	return strings.ToLower(strings.TrimRight(name, " "))
+}

@@ -1,0 +1,74 @@
+package tsql
+
+import (
+	"strings"
+	"unicode"
+)
+
+// reserved words cannot be names unless quoted. The rest of the language's words can.
+const reservedWords = `ADD ALL ALTER AND ANY AS ASC AUTHORIZATION BACKUP BEGIN BETWEEN BREAK BROWSE BULK BY
+CASCADE CASE CHECK CHECKPOINT CLOSE CLUSTERED COALESCE COLLATE COLUMN COMMIT COMPUTE CONSTRAINT CONTAINS
+CONTAINSTABLE CONTINUE CONVERT CREATE CROSS CURRENT CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER
+CURSOR DATABASE DBCC DEALLOCATE DECLARE DEFAULT DELETE DENY DESC DISTINCT DISTRIBUTED DOUBLE DROP ELSE END
+ERRLVL ESCAPE EXCEPT EXEC EXECUTE EXISTS EXIT EXTERNAL FETCH FILE FILLFACTOR FOR FOREIGN FREETEXT
+FREETEXTTABLE FROM FULL FUNCTION GOTO GRANT GROUP HAVING HOLDLOCK IDENTITY IDENTITY_INSERT IDENTITYCOL IF IN
+INDEX INNER INSERT INTERSECT INTO IS JOIN KEY KILL LEFT LIKE LINENO MERGE NATIONAL NOCHECK NONCLUSTERED NOT
+NULL NULLIF OF OFF OFFSETS ON OPEN OPENDATASOURCE OPENQUERY OPENROWSET OPENXML OPTION OR ORDER OUTER OVER
+PERCENT PIVOT PLAN PRIMARY PRINT PROC PROCEDURE PUBLIC RAISERROR READ READTEXT RECONFIGURE REFERENCES
+REPLICATION RESTORE RESTRICT RETURN REVERT REVOKE RIGHT ROLLBACK ROWCOUNT ROWGUIDCOL RULE SAVE SCHEMA SELECT
+SESSION_USER SET SETUSER SHUTDOWN SOME STATISTICS SYSTEM_USER TABLE TABLESAMPLE TEXTSIZE THEN TO TOP TRAN
+TRANSACTION TRIGGER TRUNCATE TRY_CONVERT TSEQUAL UNION UNIQUE UNPIVOT UPDATE UPDATETEXT USE USER VALUES
+VARYING VIEW WAITFOR WHEN WHERE WHILE WITH WRITETEXT`
+
+// plainWords are not reserved, but mean something to the guard in the right place.
+const plainWords = `AVAILABILITY COLUMNSTORE CONVERSATION DELAY DIALOG DISABLE ENABLE ENDPOINT EVENT FMTONLY
+FULLTEXT GET GO HINT IMPLICIT_TRANSACTIONS LOG MASTER MOVE NEXT NOEXEC OBJECT OUTPUT PARSEONLY PROFILE RAND
+RECEIVE RENAME RESOURCE SEND SERVER SHOWPLAN_ALL SHOWPLAN_TEXT SHOWPLAN_XML SYMMETRIC TABLOCKX THROW TIME
+UPDLOCK USING VALUE XLOCK XML`
+
+const longestKeyword = len("IMPLICIT_TRANSACTIONS")
+
+// keyword indexes keywords. Zero is no keyword.
+type keyword uint16
+
+var keywords, keywordByName, firstPlain = indexKeywords()
+
+func indexKeywords() (names []string, byName map[string]keyword, firstPlain keyword) {
+	names = append([]string{""}, strings.Fields(reservedWords)...)
+	firstPlain = keyword(len(names))
+	names = append(names, strings.Fields(plainWords)...)
+	byName = make(map[string]keyword, len(names))
+	for i, name := range names {
+		byName[name] = keyword(i)
+	}
+	return names, byName, firstPlain
+}
+
+func (k keyword) reserved() bool { return k != 0 && k < firstPlain }
+
+func lookupKeyword(word string) keyword {
+	if len(word) < 2 || len(word) > longestKeyword {
+		return 0
+	}
+	var upper [longestKeyword]byte
+	for i := range len(word) {
+		c := word[i]
+		if 'a' <= c && c <= 'z' {
+			c -= 'a' - 'A'
+		}
+		upper[i] = c
+	}
+	return keywordByName[string(upper[:len(word)])]
+}
+
+// imitatesKeyword reports whether a word with non-ASCII letters equals a keyword under some
+// collation's rules for case or width, as ınsert and ＤＲＯＰ do.
+func imitatesKeyword(word string) bool {
+	const fullWidthOffset = 'Ａ' - 'A'
+	return lookupKeyword(strings.Map(func(r rune) rune {
+		if '！' <= r && r <= '～' {
+			return r - fullWidthOffset
+		}
+		return unicode.ToUpper(unicode.ToLower(r))
+	}, word)) != 0
+}

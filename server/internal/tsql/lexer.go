@@ -1,0 +1,283 @@
+// Package tsql reads T-SQL as tokens: it splits batches, tells reads from writes, and quotes names.
+package tsql
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Kind is the class of a token.
+type Kind uint8
+
+// The kinds of token. Comments and white space are not tokens.
+const (
+	End      Kind = iota // past the last token
+	Word                 // a keyword or a bare name, #temp names included
+	Quoted               // [name] or "name"
+	Variable             // @name or @@name
+	String
+	Number
+	Symbol  // one character
+	Unclear // text that is unfinished, or that a server might split another way
+)
+
+// Token is a span of the source.
+type Token struct {
+	Start, End uint32
+	keyword    keyword
+	Kind       Kind
+	doubt      doubt
+}
+
+// Keyword is the token in upper case if it is a known word, else "".
+func (t Token) Keyword() string { return keywords[t.keyword] }
+
+// IsName reports whether the token can be an identifier.
+func (t Token) IsName() bool { return t.Kind == Quoted || t.Kind == Word && !t.keyword.reserved() }
+
+// doubt says why a token is Unclear.
+type doubt uint8
+
+const (
+	openString doubt = iota + 1
+	openName
+	openComment
+	loneReturn
+	gluedNumber
+	strayCharacter
+	falseKeyword
+)
+
+var doubts = [...]string{
+	openString:     "starts a string that never ends",
+	openName:       "starts a quoted name that never ends",
+	openComment:    "starts a comment that never ends",
+	loneReturn:     "starts a comment that ends in a lone carriage return; end it with a line feed",
+	gluedNumber:    "is a number that runs into what follows; put a space after it",
+	strayCharacter: "is not a character of T-SQL outside a string or a quoted name",
+	falseKeyword:   "imitates a keyword; put it in [brackets]",
+}
+
+// Lex splits src into tokens. It never fails: what it cannot be sure of becomes an Unclear token.
+func Lex(src string) []Token {
+	l := lexer{src: src, lastLineFeed: strings.LastIndexByte(src, '\n')}
+	tokens := make([]Token, 0, len(src)/4+4)
+	for l.pos < len(src) {
+		start := l.pos
+		if t := l.scan(); t.Kind != End {
+			t.Start, t.End = uint32(start), uint32(l.pos)
+			tokens = append(tokens, t)
+		}
+	}
+	return tokens
+}
+
+type lexer struct {
+	src          string
+	pos          int
+	lastLineFeed int
+}
+
+func unclear(why doubt) Token { return Token{Kind: Unclear, doubt: why} }
+
+func (l *lexer) at(offset int) byte {
+	if l.pos+offset < len(l.src) {
+		return l.src[l.pos+offset]
+	}
+	return 0
+}
+
+// scan consumes one token, or some space or a comment, for which it returns the zero Token.
+func (l *lexer) scan() Token {
+	switch c := l.src[l.pos]; {
+	case c == 0 || c == 0x7f:
+		l.pos++
+		return unclear(strayCharacter)
+	case c <= ' ': // SQL Server takes every control character for a space
+		l.pos++
+		return Token{}
+	case c == '\'':
+		return l.delimited('\'', String, openString)
+	case (c == 'N' || c == 'n') && l.at(1) == '\'':
+		l.pos++
+		return l.delimited('\'', String, openString)
+	case isLetter(c) || c == '_' || c == '#':
+		return l.word()
+	case isDigit(c) || c == '.' && isDigit(l.at(1)):
+		return l.number()
+	case c == '@':
+		l.skipWord()
+		return Token{Kind: Variable}
+	case c == '[':
+		return l.delimited(']', Quoted, openName)
+	case c == '"':
+		return l.delimited('"', Quoted, openName)
+	case c == '-' && l.at(1) == '-':
+		return l.lineComment()
+	case c == '/' && l.at(1) == '*':
+		return l.blockComment()
+	case c == '$' || c == '\\':
+		l.pos++
+		return l.afterCurrency()
+	case c >= utf8.RuneSelf:
+		return l.nonASCII()
+	}
+	l.pos++
+	return Token{Kind: Symbol}
+}
+
+func (l *lexer) nonASCII() Token {
+	r, size := utf8.DecodeRuneInString(l.src[l.pos:])
+	if unicode.IsLetter(r) {
+		return l.word()
+	}
+	byteOrderMark := r == '\uFEFF' && l.pos == 0
+	l.pos += size
+	switch {
+	case unicode.IsSpace(r) || byteOrderMark:
+		return Token{}
+	case unicode.Is(unicode.Sc, r):
+		return l.afterCurrency()
+	}
+	return unclear(strayCharacter)
+}
+
+// afterCurrency catches "$--1": a money literal may take the first minus as its sign,
+// and then no comment starts.
+func (l *lexer) afterCurrency() Token {
+	if strings.HasPrefix(strings.TrimLeft(l.src[l.pos:], " "), "--") {
+		return unclear(gluedNumber)
+	}
+	return Token{Kind: Symbol}
+}
+
+func (l *lexer) word() Token {
+	start := l.pos
+	ascii := l.skipWord()
+	word := l.src[start:l.pos]
+	if ascii {
+		return Token{Kind: Word, keyword: lookupKeyword(word)}
+	}
+	if imitatesKeyword(word) {
+		return unclear(falseKeyword)
+	}
+	return Token{Kind: Word}
+}
+
+func (l *lexer) skipWord() (ascii bool) {
+	ascii = true
+	for l.pos < len(l.src) {
+		if c := l.src[l.pos]; c < utf8.RuneSelf {
+			if !isWordByte(c) {
+				break
+			}
+			l.pos++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(l.src[l.pos:])
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) {
+			break
+		}
+		ascii = false
+		l.pos += size
+	}
+	return ascii
+}
+
+// number stops where SQL Server does, so 1DELETE is two tokens. Where the number itself could
+// swallow a letter or a sign (0xDROP, 1EXEC, 1e--1), engines differ and the token is Unclear.
+func (l *lexer) number() Token {
+	if l.at(0) == '0' && l.at(1)|0x20 == 'x' {
+		l.pos += 2
+		l.skip(isHexDigit)
+		if isLetter(l.at(0)) {
+			l.skipWord()
+			return unclear(gluedNumber)
+		}
+		return Token{Kind: Number}
+	}
+	l.skip(isDigit)
+	if l.at(0) == '.' {
+		l.pos++
+		l.skip(isDigit)
+	}
+	if l.at(0)|0x20 == 'e' {
+		l.pos++
+		if l.at(0) == '+' || l.at(0) == '-' {
+			l.pos++
+		}
+		if !isDigit(l.at(0)) {
+			l.skipWord()
+			return unclear(gluedNumber)
+		}
+		l.skip(isDigit)
+	}
+	return Token{Kind: Number}
+}
+
+func (l *lexer) skip(match func(byte) bool) {
+	for match(l.at(0)) {
+		l.pos++
+	}
+}
+
+// delimited reads to the closing character, which is escaped by doubling it.
+func (l *lexer) delimited(closing byte, kind Kind, open doubt) Token {
+	for {
+		l.pos++
+		n := strings.IndexByte(l.src[l.pos:], closing)
+		if n < 0 {
+			l.pos = len(l.src)
+			return unclear(open)
+		}
+		l.pos += n + 1
+		if l.at(0) != closing {
+			return Token{Kind: kind}
+		}
+	}
+}
+
+// lineComment ends at CR or LF. An engine that ends it only at LF would read what lies between
+// the two as comment, so text there is in doubt.
+func (l *lexer) lineComment() Token {
+	for l.pos < len(l.src) && l.src[l.pos] != '\r' && l.src[l.pos] != '\n' {
+		l.pos++
+	}
+	after := l.pos
+	for after < len(l.src) && l.src[after] == '\r' {
+		after++
+	}
+	if after < l.lastLineFeed && l.src[after] != '\n' {
+		return unclear(loneReturn)
+	}
+	return Token{}
+}
+
+func (l *lexer) blockComment() Token {
+	for depth := 0; l.pos < len(l.src); {
+		switch c := l.src[l.pos]; {
+		case c == '/' && l.at(1) == '*':
+			depth++
+			l.pos += 2
+		case c == '*' && l.at(1) == '/':
+			l.pos += 2
+			if depth--; depth == 0 {
+				return Token{}
+			}
+		default:
+			l.pos++
+		}
+	}
+	return unclear(openComment)
+}
+
+func isLetter(c byte) bool   { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+func isDigit(c byte) bool    { return '0' <= c && c <= '9' }
+func isHexDigit(c byte) bool { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'f' }
+func isWordByte(c byte) bool {
+	return isLetter(c) || isDigit(c) || c == '_' || c == '#' || c == '@' || c == '$'
+}
+
+// LineAt is the 1-based line of a byte offset.
+func LineAt(src string, offset int) int { return 1 + strings.Count(src[:offset], "\n") }

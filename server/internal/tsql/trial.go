@@ -1,0 +1,130 @@
+package tsql
+
+// This file judges SQL for the modes that must be able to take it back or keep it from running:
+// dryRun, expectRows and estimated plans.
+
+const cannotUndo = "does what a rollback cannot undo"
+
+// CheckReversible refuses a script that a transaction around it could not undo.
+func CheckReversible(script *Script) *Refusal {
+	if len(script.Batches) > 1 {
+		return &Refusal{Word: "GO", Line: script.Batches[1].FirstLine, Reason: "starts a second batch"}
+	}
+	s := &script.Batches[0].Stream
+	if first := s.firstStatement(); s.callsWithoutExec(first) {
+		return s.refuse(first, "would run as a procedure, which may commit")
+	}
+	for i, t := range s.Tokens {
+		if t.Kind == Unclear {
+			return s.refuseUnclear(i)
+		}
+		if reason := s.irreversible(i); reason != "" {
+			return s.refuse(i, reason)
+		}
+	}
+	return nil
+}
+
+func (s *Stream) irreversible(i int) string {
+	switch s.Tokens[i].Keyword() {
+	case "EXEC", "EXECUTE":
+		return "runs code that may commit"
+	case "BACKUP", "CHECKPOINT", "DBCC", "KILL", "RECONFIGURE", "RESTORE", "REVERT", "SETUSER", "SHUTDOWN":
+		return cannotUndo
+	case "OPENDATASOURCE", "OPENQUERY", "OPENROWSET":
+		return reachesOut
+	case "CREATE", "ALTER", "DROP":
+		if s.Is(i+1, "DATABASE", "FULLTEXT", "SERVER", "AVAILABILITY", "ENDPOINT", "EVENT", "RESOURCE") {
+			return s.At(i+1).Keyword() + " " + cannotUndo
+		}
+	}
+	return s.escapesRollback(i)
+}
+
+// SingleModification checks that a reversible script is exactly one INSERT, UPDATE, DELETE or
+// MERGE, and returns how many result sets that statement gives. The caller must count them: a
+// trailing (SELECT ...) is a second statement that tokens cannot tell from a subquery.
+func SingleModification(script *Script) (resultSets int, _ *Refusal) {
+	const second = "starts a second statement"
+	s := &script.Batches[0].Stream
+	verb := s.skipCommonTables(s.firstStatement())
+	if !s.Is(verb, "INSERT", "UPDATE", "DELETE", "MERGE") {
+		return 0, s.refuse(min(verb, len(s.Tokens)-1), "does not start an INSERT, UPDATE, DELETE or MERGE")
+	}
+	needsSet, needsSource, ended := s.Is(verb, "UPDATE"), s.Is(verb, "INSERT"), false
+	for i := verb + 1; i < len(s.Tokens); i = max(i+1, s.SkipGroup(i)) {
+		if s.IsSymbol(i, ";") {
+			ended = true
+			continue
+		}
+		allowed := !ended
+		switch s.Tokens[i].Keyword() {
+		case "INSERT", "UPDATE", "DELETE":
+			allowed = allowed && s.Is(verb, "MERGE") && s.Is(i-1, "THEN")
+			needsSet = s.Is(i, "UPDATE")
+		case "MERGE":
+			allowed = allowed && s.Is(i+1, "JOIN")
+		case "SET":
+			allowed, needsSet = allowed && needsSet, false
+		case "VALUES":
+			needsSource = false
+		case "SELECT":
+			allowed = allowed && (needsSource || s.Is(verb, "INSERT") && s.Is(i-1, "UNION", "ALL", "EXCEPT", "INTERSECT"))
+			needsSource = false
+		case "OUTPUT":
+			resultSets++
+		case "INTO":
+			resultSets = max(resultSets-1, 0)
+		case "FETCH":
+			allowed = allowed && s.At(i-1).IsName() && !s.Is(i+2, "FROM") && s.At(i+2).Kind != End // OFFSET n ROWS FETCH NEXT n
+		case "ADD", "ALTER", "BEGIN", "BREAK", "BULK", "CLOSE", "CONTINUE", "CREATE", "DEALLOCATE", "DECLARE", "DENY",
+			"DROP", "GOTO", "GRANT", "IF", "OPEN", "PRINT", "RAISERROR", "READTEXT", "RETURN", "REVOKE", "TRUNCATE",
+			"UPDATETEXT", "USE", "WAITFOR", "WHILE", "WRITETEXT":
+			allowed = false
+		}
+		if !allowed || s.startsUnreservedStatement(i) {
+			return 0, s.refuse(i, second)
+		}
+	}
+	return resultSets, nil
+}
+
+// skipCommonTables returns the index after a WITH clause at i, or i if there is none.
+func (s *Stream) skipCommonTables(i int) int {
+	if !s.Is(i, "WITH") {
+		return i
+	}
+	for more := true; more; more = s.IsSymbol(i, ",") {
+		if i = s.SkipGroup(i + 2); s.Is(i, "AS") {
+			i = s.SkipGroup(i + 1)
+		}
+	}
+	return i
+}
+
+// CheckPlanOnly refuses a script that could take its session out of plan mode, and so run.
+func CheckPlanOnly(script *Script) *Refusal {
+	for b := range script.Batches {
+		s := &script.Batches[b].Stream
+		for i, t := range s.Tokens {
+			if t.Kind == Unclear {
+				return s.refuseUnclear(i)
+			}
+			word := t.Keyword()
+			if t.Kind == Quoted {
+				word = keywords[lookupKeyword(s.Identifier(i))]
+			}
+			switch word {
+			case "SHOWPLAN_XML", "SHOWPLAN_ALL", "SHOWPLAN_TEXT", "NOEXEC", "PARSEONLY", "FMTONLY":
+				if s.Is(i-1, "SET") || s.IsSymbol(i-1, ",") && (t.Kind == Word || s.Is(i+1, "ON", "OFF")) {
+					return s.refuse(i, "would change the plan mode")
+				}
+			case "XML", "PROFILE":
+				if s.Is(s.listStart(i)-1, "STATISTICS") {
+					return s.refuse(i, "would change the plan mode")
+				}
+			}
+		}
+	}
+	return nil
+}
