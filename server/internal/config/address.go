@@ -63,7 +63,7 @@ func parseAddress(server string) (Address, error) {
 	case strings.HasPrefix(lower, "tcp:"):
 		server = server[len("tcp:"):]
 	case strings.HasPrefix(lower, "np:"), strings.HasPrefix(lower, "lpc:"), strings.HasPrefix(lower, "(localdb)"), strings.HasPrefix(lower, `\\`):
-		return Address{}, errors.New("only TCP is supported, not named pipes, shared memory or LocalDB; enable TCP/IP on the instance")
+		return Address{}, errors.New(`"server" must be reached by TCP, not named pipes, shared memory or LocalDB; enable TCP/IP on the instance`)
 	}
 	server, port, hasPort := strings.Cut(server, ",")
 	// A colon gives a port only where it cannot be part of an IPv6 address.

@@ -11,7 +11,7 @@ import (
 )
 
 // pingAfter is how long a session may idle before it must prove that its link is alive.
-const pingAfter = 2 * time.Second
+const pingAfter = time.Second
 
 // Pool holds one entry's sessions, for whichever databases are asked for. It dials on demand.
 //

@@ -91,7 +91,7 @@ func (p *Pool) read(ctx context.Context, req Request, script *tsql.Script, verdi
 		x := exchange{sink: sink, log: &report.Log}
 		for i := range script.Batches {
 			batch := &script.Batches[i]
-			x.sql, x.lineOffset = batch.After(beginSQL), batch.FirstLine-1
+			x.sql, x.lineOffset = batch.InTransaction(beginSQL), batch.FirstLine-1
 			if err = s.run(ctx, &x); err == nil && report.Log.Errors.Len() > 0 {
 				err = batchFailure(&report.Log, i, len(script.Batches))
 			}

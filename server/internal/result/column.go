@@ -47,7 +47,8 @@ func DistinctNames(columns []Column) []string {
 		given[c.Name] = true
 	}
 	names := make([]string, len(columns))
-	lastSuffix := make(map[string]int, len(columns))
+	used := make(map[string]bool, len(columns))
+	suffixes := map[string]int{}
 	for i, c := range columns {
 		base := c.Name
 		if base == "" {
@@ -55,14 +56,11 @@ func DistinctNames(columns []Column) []string {
 		}
 		name := base
 		// A made-up name gives way to a real one further right.
-		for n := max(lastSuffix[base], 1); lastSuffix[name] > 0 || name != c.Name && given[name]; {
-			n++
-			name, lastSuffix[base] = base+"_"+strconv.Itoa(n), n
+		for used[name] || name != c.Name && given[name] {
+			suffixes[base]++
+			name = base + "_" + strconv.Itoa(1+suffixes[base])
 		}
-		if name != base && c.Name == "" {
-			delete(lastSuffix, base)
-		}
-		names[i], lastSuffix[name] = name, 1
+		names[i], used[name] = name, true
 	}
 	return names
 }

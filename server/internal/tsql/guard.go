@@ -71,9 +71,12 @@ func (g *guard) token(i int) *Refusal {
 	case i == g.cleared:
 	case t.keyword != 0:
 		return g.keyword(i)
-	case t.Kind == Symbol && g.Source[t.Start] == ';':
-		g.inMerge = false
-		return g.statementStart(i + 1)
+	case t.Kind == Symbol:
+		if g.Source[t.Start] == ';' {
+			g.inMerge = false
+			return g.statementStart(i + 1)
+		}
+	case t.Kind != Word && t.Kind != Quoted:
 	case g.isTemp(i):
 		g.temps.mention(g.Stream, i)
 	case t.Kind == Quoted && (i < g.hintsTo || g.IsSymbol(i-1, "(")):
@@ -90,8 +93,8 @@ func (g *guard) statementStart(i int) *Refusal {
 	for g.At(i).Kind == Word && g.IsSymbol(i+1, ":") { // a label
 		i += 2
 	}
-	switch t := g.At(i); {
-	case t.Kind == End, t.Kind == Unclear, t.keyword.reserved(), g.IsSymbol(i, ";("), g.Is(i, "THROW"):
+	switch {
+	case g.startsStatement(i), g.At(i).Kind == Unclear:
 		return nil
 	case g.startsUnreservedStatement(i):
 		return g.refuse(i, mayWrite)

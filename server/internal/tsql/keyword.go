@@ -24,24 +24,27 @@ VARYING VIEW WAITFOR WHEN WHERE WHILE WITH WRITETEXT`
 const plainWords = `AVAILABILITY COLUMNSTORE CONVERSATION DELAY DIALOG DISABLE ENABLE ENDPOINT EVENT FMTONLY
 FULLTEXT GET GO HINT IMPLICIT_TRANSACTIONS LOG MASTER MOVE NEXT NOEXEC OBJECT OUTPUT PARSEONLY PROFILE RAND
 RECEIVE RENAME RESOURCE SEND SERVER SHOWPLAN_ALL SHOWPLAN_TEXT SHOWPLAN_XML SYMMETRIC TABLOCKX THROW TIME
-UPDLOCK USING VALUE XLOCK XML`
+UPDLOCK USING VALUE XLOCK XML
+ISOLATION LEVEL COMMITTED UNCOMMITTED REPEATABLE SNAPSHOT SERIALIZABLE`
 
 const longestKeyword = len("IMPLICIT_TRANSACTIONS")
 
 // keyword indexes keywords. Zero is no keyword.
 type keyword uint16
 
-var keywords, keywordByName, firstPlain = indexKeywords()
+var (
+	keywords   = strings.Fields("- " + reservedWords + " " + plainWords)
+	firstPlain = keyword(1 + len(strings.Fields(reservedWords)))
+	// byShape lists the keywords by first letter and length. Most lists hold one word or none.
+	byShape [32][longestKeyword + 1][]keyword
+)
 
-func indexKeywords() (names []string, byName map[string]keyword, firstPlain keyword) {
-	names = append([]string{""}, strings.Fields(reservedWords)...)
-	firstPlain = keyword(len(names))
-	names = append(names, strings.Fields(plainWords)...)
-	byName = make(map[string]keyword, len(names))
-	for i, name := range names {
-		byName[name] = keyword(i)
+func init() {
+	keywords[0] = ""
+	for i, word := range keywords[1:] {
+		list := &byShape[word[0]%32][len(word)]
+		*list = append(*list, keyword(i+1))
 	}
-	return names, byName, firstPlain
 }
 
 func (k keyword) reserved() bool { return k != 0 && k < firstPlain }
@@ -50,15 +53,12 @@ func lookupKeyword(word string) keyword {
 	if len(word) < 2 || len(word) > longestKeyword {
 		return 0
 	}
-	var upper [longestKeyword]byte
-	for i := range len(word) {
-		c := word[i]
-		if 'a' <= c && c <= 'z' {
-			c -= 'a' - 'A'
+	for _, k := range byShape[word[0]%32][len(word)] {
+		if name := keywords[k]; name[1] == word[1]&^0x20 && strings.EqualFold(name, word) {
+			return k
 		}
-		upper[i] = c
 	}
-	return keywordByName[string(upper[:len(word)])]
+	return 0
 }
 
 // imitatesKeyword reports whether a word with non-ASCII letters equals a keyword under some

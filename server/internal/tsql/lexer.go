@@ -25,9 +25,14 @@ const (
 // Token is a span of the source.
 type Token struct {
 	Start, End uint32
-	keyword    keyword
-	Kind       Kind
-	doubt      doubt
+	class
+}
+
+// class is a struct of its own so that the compiler keeps tokens in registers.
+type class struct {
+	keyword keyword
+	Kind    Kind
+	doubt   doubt
 }
 
 // Keyword is the token in upper case if it is a known word, else "".
@@ -56,18 +61,19 @@ var doubts = [...]string{
 	loneReturn:     "starts a comment that ends in a lone carriage return; end it with a line feed",
 	gluedNumber:    "is a number that runs into what follows; put a space after it",
 	strayCharacter: "is not a character of T-SQL outside a string or a quoted name",
-	falseKeyword:   "imitates a keyword; put it in [brackets]",
+	falseKeyword:   "may be read as a keyword; put a space after the keyword, or the name in [brackets]",
 }
 
 // Lex splits src into tokens. It never fails: what it cannot be sure of becomes an Unclear token.
 func Lex(src string) []Token {
 	l := lexer{src: src, lastLineFeed: strings.LastIndexByte(src, '\n')}
-	tokens := make([]Token, 0, len(src)/4+4)
+	tokens := make([]Token, 0, len(src)) // never grows; pages that stay unused cost nothing
 	for l.pos < len(src) {
 		start := l.pos
-		if t := l.scan(); t.Kind != End {
-			t.Start, t.End = uint32(start), uint32(l.pos)
-			tokens = append(tokens, t)
+		if src[start] == ' ' {
+			l.pos++
+		} else if c := l.scan(); c.Kind != End {
+			tokens = append(tokens, Token{uint32(start), uint32(l.pos), c})
 		}
 	}
 	return tokens
@@ -79,7 +85,7 @@ type lexer struct {
 	lastLineFeed int
 }
 
-func unclear(why doubt) Token { return Token{Kind: Unclear, doubt: why} }
+func unclear(why doubt) class { return class{Kind: Unclear, doubt: why} }
 
 func (l *lexer) at(offset int) byte {
 	if l.pos+offset < len(l.src) {
@@ -88,15 +94,15 @@ func (l *lexer) at(offset int) byte {
 	return 0
 }
 
-// scan consumes one token, or some space or a comment, for which it returns the zero Token.
-func (l *lexer) scan() Token {
+// scan consumes one token, or some space or a comment, for which it returns the zero class.
+func (l *lexer) scan() class {
 	switch c := l.src[l.pos]; {
 	case c == 0 || c == 0x7f:
 		l.pos++
 		return unclear(strayCharacter)
 	case c <= ' ': // SQL Server takes every control character for a space
 		l.pos++
-		return Token{}
+		return class{}
 	case c == '\'':
 		return l.delimited('\'', String, openString)
 	case (c == 'N' || c == 'n') && l.at(1) == '\'':
@@ -108,7 +114,7 @@ func (l *lexer) scan() Token {
 		return l.number()
 	case c == '@':
 		l.skipWord()
-		return Token{Kind: Variable}
+		return class{Kind: Variable}
 	case c == '[':
 		return l.delimited(']', Quoted, openName)
 	case c == '"':
@@ -124,10 +130,10 @@ func (l *lexer) scan() Token {
 		return l.nonASCII()
 	}
 	l.pos++
-	return Token{Kind: Symbol}
+	return class{Kind: Symbol}
 }
 
-func (l *lexer) nonASCII() Token {
+func (l *lexer) nonASCII() class {
 	r, size := utf8.DecodeRuneInString(l.src[l.pos:])
 	if unicode.IsLetter(r) {
 		return l.word()
@@ -136,7 +142,7 @@ func (l *lexer) nonASCII() Token {
 	l.pos += size
 	switch {
 	case unicode.IsSpace(r) || byteOrderMark:
-		return Token{}
+		return class{}
 	case unicode.Is(unicode.Sc, r):
 		return l.afterCurrency()
 	}
@@ -145,24 +151,36 @@ func (l *lexer) nonASCII() Token {
 
 // afterCurrency catches "$--1": a money literal may take the first minus as its sign,
 // and then no comment starts.
-func (l *lexer) afterCurrency() Token {
+func (l *lexer) afterCurrency() class {
 	if strings.HasPrefix(strings.TrimLeft(l.src[l.pos:], " "), "--") {
 		return unclear(gluedNumber)
 	}
-	return Token{Kind: Symbol}
+	return class{Kind: Symbol}
 }
 
-func (l *lexer) word() Token {
+func (l *lexer) word() class {
 	start := l.pos
+	for isLetter(l.at(0)) || l.at(0) == '_' {
+		l.pos++
+	}
+	// Engines differ on whether EXEC@p is one word. Only SELECT@@x is harmless either way.
+	if l.at(0) == '@' {
+		if k := lookupKeyword(l.src[start:l.pos]); keywords[k] == "SELECT" {
+			return class{Kind: Word, keyword: k}
+		} else if k.reserved() {
+			l.skipWord()
+			return unclear(falseKeyword)
+		}
+	}
 	ascii := l.skipWord()
 	word := l.src[start:l.pos]
 	if ascii {
-		return Token{Kind: Word, keyword: lookupKeyword(word)}
+		return class{Kind: Word, keyword: lookupKeyword(word)}
 	}
 	if imitatesKeyword(word) {
 		return unclear(falseKeyword)
 	}
-	return Token{Kind: Word}
+	return class{Kind: Word}
 }
 
 func (l *lexer) skipWord() (ascii bool) {
@@ -187,7 +205,7 @@ func (l *lexer) skipWord() (ascii bool) {
 
 // number stops where SQL Server does, so 1DELETE is two tokens. Where the number itself could
 // swallow a letter or a sign (0xDROP, 1EXEC, 1e--1), engines differ and the token is Unclear.
-func (l *lexer) number() Token {
+func (l *lexer) number() class {
 	if l.at(0) == '0' && l.at(1)|0x20 == 'x' {
 		l.pos += 2
 		l.skip(isHexDigit)
@@ -195,7 +213,7 @@ func (l *lexer) number() Token {
 			l.skipWord()
 			return unclear(gluedNumber)
 		}
-		return Token{Kind: Number}
+		return class{Kind: Number}
 	}
 	l.skip(isDigit)
 	if l.at(0) == '.' {
@@ -213,7 +231,7 @@ func (l *lexer) number() Token {
 		}
 		l.skip(isDigit)
 	}
-	return Token{Kind: Number}
+	return class{Kind: Number}
 }
 
 func (l *lexer) skip(match func(byte) bool) {
@@ -223,7 +241,7 @@ func (l *lexer) skip(match func(byte) bool) {
 }
 
 // delimited reads to the closing character, which is escaped by doubling it.
-func (l *lexer) delimited(closing byte, kind Kind, open doubt) Token {
+func (l *lexer) delimited(closing byte, kind Kind, open doubt) class {
 	for {
 		l.pos++
 		n := strings.IndexByte(l.src[l.pos:], closing)
@@ -233,14 +251,14 @@ func (l *lexer) delimited(closing byte, kind Kind, open doubt) Token {
 		}
 		l.pos += n + 1
 		if l.at(0) != closing {
-			return Token{Kind: kind}
+			return class{Kind: kind}
 		}
 	}
 }
 
 // lineComment ends at CR or LF. An engine that ends it only at LF would read what lies between
 // the two as comment, so text there is in doubt.
-func (l *lexer) lineComment() Token {
+func (l *lexer) lineComment() class {
 	for l.pos < len(l.src) && l.src[l.pos] != '\r' && l.src[l.pos] != '\n' {
 		l.pos++
 	}
@@ -251,10 +269,10 @@ func (l *lexer) lineComment() Token {
 	if after < l.lastLineFeed && l.src[after] != '\n' {
 		return unclear(loneReturn)
 	}
-	return Token{}
+	return class{}
 }
 
-func (l *lexer) blockComment() Token {
+func (l *lexer) blockComment() class {
 	for depth := 0; l.pos < len(l.src); {
 		switch c := l.src[l.pos]; {
 		case c == '/' && l.at(1) == '*':
@@ -263,7 +281,7 @@ func (l *lexer) blockComment() Token {
 		case c == '*' && l.at(1) == '/':
 			l.pos += 2
 			if depth--; depth == 0 {
-				return Token{}
+				return class{}
 			}
 		default:
 			l.pos++

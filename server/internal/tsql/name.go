@@ -53,7 +53,7 @@ func ParseName(text string) (Name, error) {
 			if l.scan().Kind != Quoted {
 				return Name{}, errBadName
 			}
-			quoted := Stream{Source: rest, Tokens: []Token{{Kind: Quoted, End: uint32(l.pos)}}}
+			quoted := Stream{Source: rest, Tokens: []Token{{0, uint32(l.pos), class{Kind: Quoted}}}}
 			part = quoted.Identifier(0)
 			if rest, more = strings.CutPrefix(strings.TrimSpace(rest[l.pos:]), "."); !more && rest != "" {
 				return Name{}, errBadName

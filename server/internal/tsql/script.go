@@ -33,7 +33,8 @@ func Parse(src string) (*Script, error) {
 	if at := strings.IndexByte(src, 0); at >= 0 {
 		return nil, fmt.Errorf("line %d holds a NUL character; write it as CHAR(0)", LineAt(src, at))
 	}
-	script := &Script{Source: src}
+	goLines := findGo(&all)
+	script := &Script{Source: src, Batches: make([]Batch, 0, len(goLines)+1)}
 	firstToken, start, line, counted := 0, 0, 1, 0
 	add := func(endToken, end int) {
 		if endToken == firstToken {
@@ -46,10 +47,8 @@ func Parse(src string) (*Script, error) {
 			SQL:    src[start:end], FirstLine: line, start: start,
 		})
 	}
-	for i, t := range all.Tokens {
-		if t.Keyword() != "GO" || !startsLine(src, int(t.Start)) {
-			continue
-		}
+	for _, i := range goLines {
+		t := all.At(i)
 		if all.At(i+1).Kind == Number && !strings.ContainsAny(src[t.End:all.At(i+1).Start], "\r\n") {
 			return nil, all.refuse(i, "has a repeat count, which is not supported; use a WHILE loop")
 		}
@@ -65,6 +64,17 @@ func Parse(src string) (*Script, error) {
 	return script, nil
 }
 
+// findGo lists the tokens GO that start a line.
+func findGo(s *Stream) (found []int) {
+	word := lookupKeyword("GO")
+	for i, t := range s.Tokens {
+		if t.keyword == word && startsLine(s.Source, int(t.Start)) {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
 func startsLine(src string, at int) bool {
 	before := strings.TrimRight(src[:at], " \t")
 	return before == "" || before[len(before)-1] == '\n' || before[len(before)-1] == '\r'
@@ -76,15 +86,49 @@ func endsLine(s *Stream, i int) bool {
 	return next.Kind == End || strings.ContainsAny(s.Source[s.At(i).End:next.Start], "\r\n")
 }
 
-// After returns the batch with a statement put in front of it on its first line, so that line
+// InTransaction returns the batch with begin put in front of it, on the same line so that line
 // numbers hold. Only a batch's first statement may call a procedure without EXEC, so that is added.
-func (b *Batch) After(statement string) string {
-	first := b.firstStatement()
-	if !b.callsWithoutExec(first) {
-		return statement + b.SQL
+func (b *Batch) InTransaction(begin string) string {
+	if last := b.leadingIsolationLevel(); last >= 0 { // some levels cannot be set inside a transaction
+		at := int(b.At(last).End) - b.start
+		return b.SQL[:at] + "; " + begin + b.SQL[at:]
 	}
-	at := int(b.At(first).Start) - b.start
-	return statement + b.SQL[:at] + "EXEC " + b.SQL[at:]
+	if first := b.firstStatement(); b.callsWithoutExec(first) {
+		at := int(b.At(first).Start) - b.start
+		return begin + b.SQL[:at] + "EXEC " + b.SQL[at:]
+	}
+	return begin + b.SQL
+}
+
+// leadingIsolationLevel finds the last token of a SET TRANSACTION ISOLATION LEVEL that only USE
+// and SET option ON or OFF precede, or returns -1.
+func (s *Stream) leadingIsolationLevel() int {
+	for i := 0; ; {
+		switch {
+		case s.IsSymbol(i, ";"):
+			i++
+		case s.Is(i, "USE") && s.At(i+1).IsName():
+			i += 2
+		case s.Is(i, "SET") && s.At(i+1).IsName() && s.Is(i+2, "ON", "OFF"):
+			i += 3
+		case s.Is(i, "SET") && s.Is(i+1, "TRAN", "TRANSACTION") && s.Is(i+2, "ISOLATION") && s.Is(i+3, "LEVEL"):
+			last := i + 4
+			if s.Is(last, "READ", "REPEATABLE") {
+				last++
+			}
+			if !s.Is(last, "COMMITTED", "UNCOMMITTED", "READ", "SNAPSHOT", "SERIALIZABLE") || !s.startsStatement(last+1) {
+				return -1
+			}
+			return last
+		default:
+			return -1
+		}
+	}
+}
+
+// startsStatement reports whether token i may follow a semicolon in a batch that reads.
+func (s *Stream) startsStatement(i int) bool {
+	return s.At(i).Kind == End || s.At(i).keyword.reserved() || s.IsSymbol(i, ";(") || s.Is(i, "THROW")
 }
 
 // callsWithoutExec reports whether a batch that starts at token i runs it as a procedure.

@@ -1,0 +1,12 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, errorlint, gocritic, misspell, nilerr, unconvert, unparam, wastedassign]
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    staticcheck:
+      # Errors are sentences for a model to read, so they may start with a name and end with a stop.
+      checks: [all, -ST1005]
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,26 @@
+// npm run bench -- [--node PATH] [SECTION...]
+import { cpus } from "node:os";
+import { parseArgs } from "node:util";
+import { compare } from "./compare.js";
+import { ours, peers } from "./contenders.js";
+import { faults } from "./faults.js";
+import { withLiveDatabase } from "./live.js";
+
+const { values, positionals } = parseArgs({ options: { node: { type: "string" } }, allowPositionals: true });
+const everyone = () => [ours, ...peers(values.node ?? process.execPath)];
+
+/** @type {Record<string, () => Promise<void>>} */
+const sections = {
+  peers: () => compare(everyone()),
+  live: async () => {
+    if (process.env.MSSQL_TEST_CONNECTION) await withLiveDatabase((entry) => compare(everyone(), entry));
+    else console.log("\nNo live figures: MSSQL_TEST_CONNECTION is not set.");
+  },
+  faults,
+};
+
+console.log(`${cpus().length} cores of ${cpus()[0].model}, ${process.platform}. Times are medians.`);
+for (const name of positionals.length > 0 ? positionals : Object.keys(sections)) {
+  if (!Object.hasOwn(sections, name)) throw new Error(`The sections are: ${Object.keys(sections).join(", ")}`);
+  await sections[name]();
+}

@@ -1,0 +1,127 @@
+package tdstest
+
+import (
+	"fmt"
+	"html"
+	"regexp"
+	"strings"
+)
+
+// Record is a row by column name. What it lacks is NULL.
+type Record = map[string]any
+
+// Views scripts the answers to the product's built-in statements. It maps the first system view
+// that a statement reads to the rows of the statement's result; "" is a statement with no FROM.
+// It joins and computes nothing, and filters only on the parameters first, last, name and schema.
+type Views map[string][]Record
+
+var (
+	firstView  = regexp.MustCompile(`\b(?:sys|msdb\.dbo)\.(\w+)`)
+	outputName = regexp.MustCompile(`(\w+)\]?\s*$`)
+)
+
+// Answer answers a built-in statement, with no rows if its view is not scripted.
+func (v Views) Answer(r *Request) {
+	if r.Params["scoped"] == nil {
+		return
+	}
+	view := ""
+	if found := firstView.FindStringSubmatch(r.SQL); found != nil {
+		view = found[1]
+	}
+	names := selectList(r.SQL)
+	columns := make([]Column, len(names))
+	for i, name := range names {
+		columns[i] = Col(name, typeOf(v[view], name))
+	}
+	r.Columns(columns...)
+	values := make([]any, len(names))
+	for _, record := range v[view] {
+		if matches(record, r.Params) {
+			for i, name := range names {
+				values[i] = record[name]
+			}
+			r.Row(values...)
+		}
+	}
+	r.Done()
+}
+
+func matches(record Record, params map[string]any) bool {
+	if first, ranged := params["first"].(int64); ranged && record["id"] != nil {
+		id := int64(record["id"].(int))
+		return first <= id && id <= params["last"].(int64)
+	}
+	if name, named := params["name"].(string); named {
+		return strings.EqualFold(name, fmt.Sprint(record["name"])) && (params["schema"] == "" || params["schema"] == record["schema"])
+	}
+	return true
+}
+
+// selectList names the columns of a statement's outermost SELECT.
+func selectList(sql string) (names []string) {
+	start, depth, quoted := -1, 0, false
+	for i := 0; i <= len(sql); i++ {
+		rest := sql[i:]
+		switch {
+		case strings.HasPrefix(rest, "'"):
+			quoted = !quoted
+		case quoted:
+		case strings.HasPrefix(rest, "("):
+			depth++
+		case strings.HasPrefix(rest, ")"):
+			depth--
+		case depth > 0:
+		case start < 0 && strings.HasPrefix(rest, "SELECT"):
+			start = i
+		case start >= 0 && (rest == "" || rest[0] == ',' || strings.HasPrefix(rest, "FROM ")):
+			if names = append(names, outputName.FindStringSubmatch(sql[start:i])[1]); rest == "" || rest[0] != ',' {
+				return names
+			}
+			start = i
+		}
+	}
+	return names
+}
+
+func typeOf(records []Record, column string) string {
+	for _, record := range records {
+		switch record[column].(type) {
+		case int:
+			return "bigint"
+		case bool:
+			return "bit"
+		case float64:
+			return "float"
+		case string:
+			return "nvarchar(max)"
+		case nil:
+		default:
+			return "datetime2(3)"
+		}
+	}
+	return "int"
+}
+
+// Add appends a row to a view.
+func (v Views) Add(view string, record Record) { v[view] = append(v[view], record) }
+
+// Shop is the catalog of the sample database: the table orders and the procedure report.
+func Shop() Views {
+	return Views{
+		"objects": {{"id": 1, "schema": "dbo", "name": "orders", "type": "U"}, {"id": 2, "schema": "dbo", "name": "report", "type": "P"}},
+		"columns": {
+			{"id": 1, "column_id": 1, "name": "id", "type_name": "int"},
+			{"id": 1, "column_id": 2, "name": "amount", "type_name": "decimal", "precision": 12, "scale": 2},
+		},
+		"indexes":       {{"id": 1, "index_id": 1, "name": "pk", "type": "CLUSTERED", "unique": true, "primary_key": true}},
+		"index_columns": {{"id": 1, "index_id": 1, "column_id": 1, "key_ordinal": 1}},
+		"":              {{"definition": "CREATE PROCEDURE report AS SELECT id FROM orders"}},
+	}
+}
+
+// TrivialPlan is a plan with one statement and no operators.
+func TrivialPlan(sql string) string {
+	return `<ShowPlanXML xmlns="http://schemas.microsoft.com/sqlserver/2004/07/showplan"><BatchSequence><Batch><Statements><StmtSimple StatementText="` +
+		html.EscapeString(strings.TrimSpace(sql)) + `"/></Statements></Batch></BatchSequence></ShowPlanXML>`
+}

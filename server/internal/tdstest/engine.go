@@ -1,0 +1,172 @@
+package tdstest
+
+import (
+	"maps"
+	"regexp"
+	"strings"
+)
+
+// resetState does what sp_reset_connection does: it leaves the isolation level alone.
+func (c *session) resetState() {
+	c.database, c.settings = c.home, map[string]string{"ISOLATION": c.settings["ISOLATION"]}
+	c.transactions.Store(0)
+}
+
+func (c *session) answer(m message) {
+	if m.reset {
+		c.resetState()
+	}
+	body := m.body[le.Uint32(m.body):] // after the headers
+	r := &Request{session: c, doneToken: tokenDone}
+	switch m.kind {
+	case packetBatch:
+		r.Batch = fromUCS2(body)
+	case packetRPC:
+		r.Batch, r.Params = parseExecuteSQL(body)
+		r.doneToken = tokenDoneInProc
+		outer := maps.Clone(c.settings)
+		defer func() { c.settings = outer }()
+	}
+	if !c.server.Forget {
+		c.server.record(func(h *History) { h.Requests = append(h.Requests, r.Batch) })
+	}
+	if c.settings["SHOWPLAN_XML"] == "ON" && c.server.Plan != nil && !strings.Contains(r.Batch, "SHOWPLAN_XML") {
+		r.Table([]Column{Col("Microsoft SQL Server 2005 XML Showplan", "nvarchar(max)")}, []any{c.server.Plan(r.Batch)})
+	} else {
+		for _, statement := range splitStatements(r.Batch) {
+			if !r.Cancelled() && !r.aborted {
+				r.execute(statement)
+			}
+		}
+	}
+	r.finish(m.kind == packetRPC)
+}
+
+var lineComment = regexp.MustCompile(`(?m)^--.*$`)
+
+// splitStatements splits at semicolons outside strings, and puts each SET line on its own.
+func splitStatements(batch string) (statements []string) {
+	if strings.Contains(batch, "--") {
+		batch = lineComment.ReplaceAllString(batch, "")
+	}
+	start, quoted := 0, false
+	for i := 0; i <= len(batch); i++ {
+		if i < len(batch) && batch[i] == '\'' {
+			quoted = !quoted
+		}
+		if i == len(batch) || !quoted && (batch[i] == ';' || batch[i] == '\n' && strings.HasPrefix(batch[start:], "set ")) {
+			if statement := strings.TrimSpace(batch[start:i]); statement != "" {
+				statements = append(statements, statement)
+			}
+			start = i + 1
+		}
+	}
+	return statements
+}
+
+func (r *Request) execute(statement string) {
+	c := r.session
+	switch upper := strings.ToUpper(statement[:min(len(statement), 100)]); {
+	case upper == "IF @@TRANCOUNT = 0 BEGIN TRANSACTION":
+		c.transactions.CompareAndSwap(0, 1)
+	case strings.HasPrefix(upper, "BEGIN TRAN"):
+		c.transactions.Add(1)
+	case strings.HasPrefix(upper, "COMMIT"):
+		r.Commit()
+	case strings.HasPrefix(strings.TrimPrefix(upper, "IF @@TRANCOUNT > 0 "), "ROLLBACK"):
+		r.Rollback()
+	case strings.HasPrefix(upper, "SET TRANSACTION ISOLATION LEVEL "):
+		c.settings["ISOLATION"] = strings.TrimPrefix(upper, "SET TRANSACTION ISOLATION LEVEL ")
+	case strings.HasPrefix(upper, "SET "):
+		option, value, _ := strings.Cut(upper[4:], " ")
+		c.settings[option] = value
+	case strings.HasPrefix(upper, "CREATE TABLE #"):
+		c.settings[strings.Fields(upper)[2]] = "EXISTS"
+	case strings.HasPrefix(upper, "USE "):
+		if name := strings.Trim(statement[4:], "[] "); c.server.hasDatabase(name) {
+			c.database = name
+		} else {
+			r.Fail(Error{Number: 911, Message: "Database '" + name + "' does not exist.", AbortsBatch: true})
+		}
+	case strings.HasPrefix(upper, "SELECT @@ROWCOUNT AS LAST_COUNT"):
+		r.Table([]Column{Col("last_count", "int"), Col("transactions", "int"), Col("database", "nvarchar(128)")},
+			[]any{c.lastCount, int(c.transactions.Load()), c.database})
+	case strings.Contains(upper, "TEMPDB..#MCP_TRIAL"):
+		if r.Columns(Col("committed", "int")); c.settings["#MCP_TRIAL"] != "" {
+			r.Row(1)
+		}
+		r.Done()
+	case upper == "SELECT 1":
+		r.Table([]Column{Col("", "int")}, []any{1})
+	default:
+		r.delegate(statement)
+	}
+}
+
+func (r *Request) delegate(statement string) {
+	c := r.session
+	r.Statement = Statement{SQL: statement, Database: c.database, InTransaction: c.transactions.Load() > 0, Session: c.id}
+	if !c.server.Forget {
+		r.Settings = maps.Clone(c.settings)
+		c.server.record(func(h *History) { h.Statements = append(h.Statements, r.Statement) })
+	}
+	r.wrote = false
+	if c.server.Handler != nil {
+		c.server.Handler(r)
+	}
+	if !r.wrote {
+		r.Fail(Error{Number: 102, Message: "Incorrect syntax."})
+	}
+}
+
+// Commit does what a COMMIT does, as from a trigger.
+func (r *Request) Commit() {
+	c := r.session
+	if c.transactions.Load() > 0 && c.transactions.Add(-1) == 0 {
+		c.server.record(func(h *History) { h.Commits++ })
+	}
+}
+
+// Rollback does what a ROLLBACK does, as from a trigger or an error.
+func (r *Request) Rollback() {
+	if r.session.transactions.Swap(0) > 0 {
+		delete(r.session.settings, "#MCP_TRIAL")
+	}
+}
+
+// parseExecuteSQL reads a call of sp_executesql with text, integer and bit parameters.
+func parseExecuteSQL(b []byte) (sql string, params map[string]any) {
+	take := func(n int) (taken []byte) {
+		taken, b = b[:n], b[n:]
+		return taken
+	}
+	if nameLength := le.Uint16(take(2)); nameLength == 0xffff {
+		take(2)
+	} else {
+		take(2 * int(nameLength))
+	}
+	take(2)
+	params = map[string]any{}
+	for i := 0; len(b) > 0; i++ {
+		name := fromUCS2(take(2 * int(take(1)[0])))
+		var value any
+		if take(2)[1] != typeNVarChar {
+			var padded [8]byte
+			size := copy(padded[:], take(int(take(2)[1])))
+			value = int64(le.Uint64(padded[:])) << (64 - 8*size) >> (64 - 8*size)
+		} else if le.Uint16(take(7)) != unlimited {
+			value = fromUCS2(take(int(le.Uint16(take(2)))))
+		} else {
+			var text []byte
+			take(8)
+			for n := le.Uint32(take(4)); n > 0; n = le.Uint32(take(4)) {
+				text = append(text, take(int(n))...)
+			}
+			value = fromUCS2(text)
+		}
+		if params[strings.TrimPrefix(name, "@")] = value; i == 0 {
+			sql, _ = value.(string)
+		}
+	}
+	return sql, params
+}
