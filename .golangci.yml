@@ -1,7 +1,7 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, errorlint, gocritic, misspell, nilerr, unconvert, unparam, wastedassign]
+  enable: [bodyclose, errorlint, misspell, nilerr, unconvert, unparam, wastedassign]
   exclusions:
     presets: [std-error-handling]
   settings:

@@ -18,7 +18,10 @@ export const binary = goBuild("./server", join(workDir, "mcp-sqlserver"));
 
 /** @param {object[]} connections */
 export function withConnections(connections) {
-  return { cwd: workDir, env: { ...process.env, MSSQL_MCP_CONNECTIONS_JSON: JSON.stringify({ connections }) } };
+  return {
+    cwd: workDir,
+    env: { ...process.env, MSSQL_MCP_CONNECTIONS: "", MSSQL_MCP_CONNECTIONS_JSON: JSON.stringify({ connections }) },
+  };
 }
 
 /**

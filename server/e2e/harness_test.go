@@ -288,7 +288,7 @@ func (c *client) awaitExit() {
 	}
 }
 
-func (h *home) start(args ...string) *client { return h.spawn(args...).initialize(object{}) }
+func (h *home) start() *client { return h.spawn().initialize(object{}) }
 
 func start(t testing.TB, entries ...object) *client { return newHome(t, entries...).start() }
 

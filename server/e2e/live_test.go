@@ -68,13 +68,12 @@ func (l *live) must(connection, sql string, more ...object) reply {
 }
 
 // says asserts on a tool's reply in lower case, since Babelfish folds names.
-func (l *live) says(tool string, arguments object, parts ...string) string {
+func (l *live) says(tool string, arguments object, parts ...string) {
 	l.Helper()
 	text := strings.ToLower(l.call(tool, arguments).text)
 	for _, part := range parts {
 		contains(l, text, strings.ToLower(part))
 	}
-	return text
 }
 
 func TestLiveValues(t *testing.T) {

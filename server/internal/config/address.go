@@ -3,9 +3,10 @@ package config
 import (
 	"errors"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
 )
 
 const defaultPort = 1433
@@ -17,8 +18,8 @@ type Address struct {
 }
 
 var (
-	hostName     = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
-	instanceName = regexp.MustCompile(`^[\pL\pN_$#&-]+$`)
+	hostName     = lazy.Regexp(`^[\pL\pN_][\pL\pN_.-]*$`)
+	instanceName = lazy.Regexp(`^[\pL\pN_$#&-]+$`)
 
 	errAddress = errors.New(`"server" must be a host, host,port or host\\instance; a pasted string goes in "connectionString"`)
 )
@@ -85,10 +86,10 @@ func parseAddress(server string) (Address, error) {
 	}
 	if _, err := netip.ParseAddr(strings.Trim(a.Host, "[]")); err == nil {
 		a.Host = strings.Trim(a.Host, "[]")
-	} else if !hostName.MatchString(a.Host) {
+	} else if !hostName().MatchString(a.Host) {
 		return Address{}, errAddress
 	}
-	if hasInstance && !instanceName.MatchString(a.Instance) {
+	if hasInstance && !instanceName().MatchString(a.Instance) {
 		return Address{}, errAddress
 	}
 	return a, nil

@@ -6,14 +6,14 @@ import (
 	"maps"
 	"math"
 	"net"
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
 
-var holdsPassword = regexp.MustCompile(`(?i)\b(password|pwd)\s*=|://[^/\s]*:\S*@`)
+var holdsPassword = lazy.Regexp(`(?i)\b(password|pwd)\s*=|://[^/\s]*:\S*@`)
 
 // draft is an entry as written.
 type draft struct {
@@ -61,7 +61,7 @@ func (d *draft) build(unlock bool) (entry *Entry, warnings []string, err error) 
 func (r *reader) description() string {
 	const longest = 1000
 	text := r.text("description")
-	if at := holdsPassword.FindStringIndex(text); at != nil {
+	if at := holdsPassword().FindStringIndex(text); at != nil {
 		r.warn(`"description" holds what looks like a password, so its end is hidden`)
 		text = text[:at[0]] + "..."
 	}

@@ -49,10 +49,10 @@ func (r *reader) connectionString(value any) settings {
 		return nil
 	}
 	var references []string // placeholder, reference, ...
-	if reference.FindString(text) == text {
+	if reference().FindString(text) == text {
 		text, _ = r.expand(key, text).(string)
 	} else {
-		text = reference.ReplaceAllStringFunc(text, func(ref string) string {
+		text = reference().ReplaceAllStringFunc(text, func(ref string) string {
 			references = append(references, fmt.Sprintf("\uE000%d\uE001", len(references)), ref)
 			return references[len(references)-2]
 		})

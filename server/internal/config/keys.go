@@ -3,10 +3,10 @@ package config
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
 )
 
@@ -126,7 +126,7 @@ func (s *section) flatten(members object, path string, into settings, warn func(
 func ignored(key string) bool { return strings.HasPrefix(key, "_") || strings.HasPrefix(key, "$") }
 
 // plausibleKey keeps a value that slipped into a key's place out of the warning.
-var plausibleKey = regexp.MustCompile(`^[A-Za-z][A-Za-z_ -]{0,39}$`)
+var plausibleKey = lazy.Regexp(`^[A-Za-z][A-Za-z_ -]{0,39}$`)
 
 // synonyms are other programs' names for our keys, too far off for spelling to find.
 var synonyms = map[string]string{
@@ -136,7 +136,7 @@ var synonyms = map[string]string{
 }
 
 func unknownKey(path, key string, known []string) string {
-	if !plausibleKey.MatchString(key) {
+	if !plausibleKey().MatchString(key) {
 		return "a key that is not a known name is ignored"
 	}
 	nearest := near.Names(key, known, 1)

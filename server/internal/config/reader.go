@@ -74,7 +74,7 @@ func (r *reader) text(key string) string {
 func (r *reader) label(key string, longest int) string {
 	text := r.text(key)
 	switch {
-	case holdsPassword.MatchString(text):
+	case holdsPassword().MatchString(text):
 		r.fail("%q holds what looks like a password; a pasted string goes in \"connectionString\", with ; between its parts", key)
 	case len(text) > longest:
 		r.fail("%q is longer than %d bytes", key, longest)

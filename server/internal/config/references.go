@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/zalando/go-keyring"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
 )
 
-var reference = regexp.MustCompile(`\$\{(?:env:[A-Za-z_][A-Za-z0-9_]*|(?:file|keychain):[^}]+)\}`)
+var reference = lazy.Regexp(`\$\{(?:env:[A-Za-z_][A-Za-z0-9_]*|(?:file|keychain):[^}]+)\}`)
 
 // errLocked stands for a keychain value that has not been read yet.
 var errLocked = errors.New("waiting for the keychain")
@@ -49,7 +50,7 @@ func (o origin) expand(text string, unlock bool) (string, error) {
 		return text, nil
 	}
 	var failure error
-	expanded := reference.ReplaceAllStringFunc(text, func(ref string) string {
+	expanded := reference().ReplaceAllStringFunc(text, func(ref string) string {
 		kind, name, _ := strings.Cut(ref[2:len(ref)-1], ":")
 		value, err := o.resolve(kind, name, unlock)
 		if err != nil && (failure == nil || errors.Is(failure, errLocked)) {

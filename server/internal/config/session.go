@@ -3,9 +3,10 @@ package config
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
 )
 
 // sessionFlags are the SET options that tedious sends at login, so dates parse and plans are
@@ -27,7 +28,7 @@ var sessionFlags = []struct {
 
 var (
 	isolationLevels = []string{1: "READ UNCOMMITTED", "READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE", "SNAPSHOT"}
-	languageName    = regexp.MustCompile(`^[\pL_ ()-]+$`)
+	languageName    = lazy.Regexp(`^[\pL_ ()-]+$`)
 )
 
 func (r *reader) sessionSettings() []string {
@@ -53,7 +54,7 @@ func (r *reader) sessionSettings() []string {
 	switch language := r.text("language"); {
 	case language == "":
 		set("language", "LANGUAGE us_english")
-	case languageName.MatchString(language):
+	case languageName().MatchString(language):
 		set("language", "LANGUAGE N'"+language+"'")
 	default:
 		r.fail(`"language" must be a language's name, such as us_english`)

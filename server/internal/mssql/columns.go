@@ -3,11 +3,11 @@ package mssql
 import (
 	"bytes"
 	"database/sql/driver"
-	"regexp"
 	"strings"
 
 	gomssql "github.com/microsoft/go-mssqldb"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
@@ -57,12 +57,12 @@ func typeName(rows *gomssql.Rowsq, i int) (name string) {
 	return rows.ColumnTypeDatabaseTypeName(i)
 }
 
-var decimalDigits = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+var decimalDigits = lazy.Regexp(`^-?(0|[1-9]\d*)(\.\d+)?$`)
 
 // variantValue tells a decimal from binary data, which the driver hands over alike. Binary 0x31
 // also spells "1", but the driver sizes binary exactly, and leaves a whole number room for a point.
 func variantValue(value driver.Value) driver.Value {
-	if b, ok := value.([]byte); ok && decimalDigits.Match(b) && (cap(b) > len(b) || bytes.IndexByte(b, '.') > 0) {
+	if b, ok := value.([]byte); ok && decimalDigits().Match(b) && (cap(b) > len(b) || bytes.IndexByte(b, '.') > 0) {
 		return result.Digits(b)
 	}
 	return value

@@ -7,13 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
 )
 
 const (
@@ -122,7 +123,7 @@ func decodeLine(line []byte, tooLong bool) (jsonrpc.Message, *jsonrpc.Error) {
 const idWindow = 200
 
 // requestID finds the id of an unreadable request: before its params, or as its last key.
-var requestID = regexp.MustCompile(`^\{[^{]*?"id"\s*:\s*(-?\d{1,15}|"[\w .:-]*")|"id"\s*:\s*(-?\d{1,15}|"[\w .:-]*")[^{}]*\}$`)
+var requestID = lazy.Regexp(`^\{[^{]*?"id"\s*:\s*(-?\d{1,15}|"[\w .:-]*")|"id"\s*:\s*(-?\d{1,15}|"[\w .:-]*")[^{}]*\}$`)
 
 // reject answers a line that the SDK never sees, under its id if possible, so the client need not wait.
 func (c *lineConn) reject(line []byte, problem *jsonrpc.Error) {
@@ -130,7 +131,7 @@ func (c *lineConn) reject(line []byte, problem *jsonrpc.Error) {
 		line = append(line[:idWindow:idWindow], line[len(line)-idWindow:]...)
 	}
 	id := []byte("null")
-	if found := requestID.FindSubmatch(line); found != nil {
+	if found := requestID().FindSubmatch(line); found != nil {
 		id = append(bytes.Clone(found[1]), found[2]...)
 	}
 	body, _ := json.Marshal(problem)

@@ -23,9 +23,9 @@ func FuzzGuard(f *testing.F) {
 		if err != nil || len(sql) > 2000 {
 			return
 		}
-		CheckPlanOnly(script)
+		_ = CheckPlanOnly(script) // these must only not panic
 		if CheckReversible(script) == nil {
-			SingleModification(script)
+			_, _ = SingleModification(script)
 		}
 		if Guard(script, nil).Refusal != nil {
 			return

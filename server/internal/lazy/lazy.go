@@ -1,0 +1,12 @@
+// Package lazy keeps work out of the program's start.
+package lazy
+
+import (
+	"regexp"
+	"sync"
+)
+
+// Regexp compiles a pattern at its first use.
+func Regexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
