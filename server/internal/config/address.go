@@ -25,7 +25,7 @@ var (
 )
 
 func (r *reader) address(e *Entry) {
-	server := strings.TrimSpace(r.label("server", 400))
+	server := r.label("server", 400)
 	port := r.integer("port", defaultPort, 1, 65535)
 	instance := r.label("instanceName", 128)
 	if server == "" {

@@ -63,6 +63,7 @@ func TestBadFiles(t *testing.T) {
 		"{\"connections\":[{\"password\":\"hunter2\xe9\"}]}":     "column 37: the text is not UTF-8",
 		"":                         "it is empty",
 		`[{"password":"hunter2"}]`: `no "connections" list`,
+		"```json\n{}\n```":         "code fence",
 		`{"connections":{}}`:       "must be a list",
 		strings.Repeat("[", 1<<20): "more objects",
 		`{"connections":[` + strings.Repeat("{},", 10_001) + `]}`: "limit is 10,000",

@@ -72,7 +72,7 @@ func (r *reader) text(key string) string {
 
 // label is text that replies show or that names something on the server.
 func (r *reader) label(key string, longest int) string {
-	text := r.text(key)
+	text := strings.TrimSpace(r.text(key))
 	switch {
 	case holdsPassword().MatchString(text):
 		r.fail("%q holds what looks like a password; a pasted string goes in \"connectionString\", with ; between its parts", key)

@@ -99,6 +99,8 @@ func explainSyntax(text []byte, err error) error {
 		cause = "the file ends too soon: a closing quote, bracket or brace is missing, or it is still being saved"
 	case next == '\'' || next == '“' || next == '”' || next == '‘':
 		cause = `text must be in straight double quotes (")`
+	case next == '`':
+		cause = "a Markdown code fence, as copied from a chat; delete its line"
 	case next == '\u00a0':
 		cause = "a no-break space, as pasted from a web page; type a plain space"
 	case next == '"' && strings.Contains(message, "invalid literal"):

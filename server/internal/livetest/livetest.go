@@ -1,9 +1,10 @@
-// Package livetest finds the real server that the live tests run on.
+// Package livetest finds the real server and the real files that some tests run on.
 package livetest
 
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -74,4 +75,14 @@ func Retry(t testing.TB, step func() error) {
 	if err != nil {
 		t.Error(err)
 	}
+}
+
+// DataPath is the path of a public file from a real server, or skips the test.
+func DataPath(t testing.TB, name string) string {
+	t.Helper()
+	dir := os.Getenv("MSSQL_TEST_DATA")
+	if dir == "" {
+		t.Skip("set MSSQL_TEST_DATA to the folder of real plans, deadlocks and system views")
+	}
+	return filepath.Join(dir, name)
 }

@@ -1,0 +1,141 @@
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sqlc-dev/teesql/parser"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/livetest"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+)
+
+// builtinSQL returns every embedded T-SQL file by its path.
+func builtinSQL(t testing.TB) map[string]string {
+	paths, _ := filepath.Glob("../internal/*/sql/sqlserver/*.sql")
+	files := map[string]string{}
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		check(t, err)
+		files[path] = string(content)
+	}
+	if len(files) == 0 {
+		t.Fatal("no SQL files")
+	}
+	return files
+}
+
+func TestBuiltinSQLParsesAndOnlyReads(t *testing.T) {
+	tooNew := regexp.MustCompile(`(?i)\b(STRING_AGG|STRING_SPLIT|TRY_CONVERT|CONCAT_WS|TRIM|DATEDIFF_BIG|GREATEST|LEAST|OPENJSON)\s*\(|AT TIME ZONE`)
+	for path, sql := range builtinSQL(t) {
+		tree, err := parser.Parse(t.Context(), strings.NewReader(sql))
+		if err != nil {
+			t.Errorf("%s: %v", path, err)
+			continue
+		}
+		script, err := tsql.Parse(sql)
+		check(t, err)
+		// teesql skips what it does not understand, so each statement must be there.
+		tokens, statements := &script.Batches[0].Stream, 0
+		for i := range tokens.Tokens {
+			if tokens.IsSymbol(i, ";") {
+				statements++
+			}
+		}
+		if got := len(tree.Batches[0].Statements); got != statements {
+			t.Errorf("%s: teesql finds %d statements of %d", path, got, statements)
+		}
+		if refusal := tsql.Guard(script, nil).Refusal; refusal != nil || tooNew.MatchString(sql) {
+			t.Errorf("%s: %v %s", path, refusal, tooNew.FindString(sql))
+		}
+	}
+}
+
+type systemView struct {
+	Models  []string
+	Columns map[string]struct {
+		Type   string
+		Models []string
+	}
+}
+
+func systemViews(t testing.TB) (views map[string]systemView) {
+	content, err := os.ReadFile(livetest.DataPath(t, "catalog/system-views.json"))
+	check(t, err)
+	check(t, json.Unmarshal(content, &views))
+	return views
+}
+
+var (
+	versions = []string{"2012", "2014", "2016", "2017", "2019", "2022", "2025"}
+	since    = regexp.MustCompile(`(?m)^-- Since (\d{4})`)
+	// plainWords may stand alone without being a column: types, date parts and the like.
+	plainWords = strings.Fields(`bit int bigint float decimal nvarchar varchar varbinary xml datetime datetime2 datetimeoffset max
+		second minute hour day APPLY PARTITION LOCK_TIMEOUT RECOMPILE NOLOCK`)
+)
+
+// Built-in SQL qualifies each column with its view's alias, so that this check can be exact.
+// A file that needs more than SQL Server 2012 says "-- Since 2016".
+func TestBuiltinSQLNamesWhatExists(t *testing.T) {
+	views := systemViews(t)
+	for path, sql := range builtinSQL(t) {
+		claimed := versions
+		if found := since.FindStringSubmatch(sql); found != nil {
+			claimed = versions[slices.Index(versions, found[1]):]
+		}
+		for statement := range strings.SplitSeq(sql, ";\n") {
+			for _, problem := range unknownNames(&tsql.Stream{Source: statement, Tokens: tsql.Lex(statement)}, views, claimed) {
+				t.Errorf("%s: %s", path, problem)
+			}
+		}
+	}
+}
+
+func unknownNames(s *tsql.Stream, views map[string]systemView, claimed []string) (problems []string) {
+	exists := func(models []string) bool {
+		return !slices.ContainsFunc(claimed, func(version string) bool { return !slices.Contains(models, version) })
+	}
+	viewOf, defined := map[string]string{}, map[string]bool{}
+	var references [][]string
+	for i := 0; i < len(s.Tokens); i++ {
+		parts, next := s.NameAt(i)
+		switch name := strings.Join(parts, "."); {
+		case parts == nil:
+			continue
+		case parts[0] == "sys" || parts[0] == "msdb":
+			if !exists(views[name].Models) {
+				problems = append(problems, name+" is not in every version claimed")
+			}
+			alias := s.Identifier(s.SkipGroup(next) + 1)
+			if other := viewOf[alias]; other != "" && other != name {
+				problems = append(problems, alias+" stands for two views")
+			}
+			viewOf[alias] = name
+		case s.Is(i-1, "AS", "WITH") || s.Is(next, "AS") && s.IsSymbol(next+1, "("):
+			defined[name] = true
+		case len(parts) > 1 || !s.IsSymbol(next, "("):
+			references = append(references, parts)
+		}
+		i = next - 1
+	}
+	for _, parts := range references {
+		view, column := viewOf[parts[0]], parts[min(1, len(parts)-1)]
+		switch {
+		case len(parts) > 1 && view != "" && !exists(views[view].Columns[column].Models):
+			problems = append(problems, view+"."+column+" is not in every version claimed")
+		case !defined[parts[0]] && !slices.Contains(plainWords, parts[0]):
+			problems = append(problems, strings.Join(parts, ".")+" has no alias")
+		}
+	}
+	return problems
+}
+
+func TestTheNameCheckCanFail(t *testing.T) {
+	const sql = "SELECT t.is_memory_optimized, t.nope, bare FROM sys.tables AS t, sys.query_store_plan AS p"
+	equal(t, len(unknownNames(&tsql.Stream{Source: sql, Tokens: tsql.Lex(sql)}, systemViews(t), versions)), 4)
+}

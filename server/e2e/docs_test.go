@@ -1,0 +1,47 @@
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+)
+
+// generated keeps the part of a page between its markers equal to the code's own list.
+func generated(t *testing.T, page, name, text string) {
+	t.Helper()
+	path := "../../docs/" + page
+	content, err := os.ReadFile(path)
+	check(t, err)
+	open, end := "<!-- generated: "+name+" -->\n", "<!-- end -->"
+	before, rest, found := strings.Cut(string(content), open)
+	_, after, closed := strings.Cut(rest, end)
+	if !found || !closed {
+		t.Fatalf("%s has no place for %s", page, name)
+	}
+	golden(t, path, before+open+text+end+after)
+}
+
+func code(names []string) string { return "`" + strings.Join(names, "`, `") + "`" }
+
+func TestDocsListTheTools(t *testing.T) {
+	table := "| Tool | Arguments | What it does |\n|---|---|---|\n"
+	for _, tool := range tools.All {
+		var arguments []string
+		for _, arg := range tool.Arguments {
+			arguments = append(arguments, arg.Name+map[bool]string{false: "?"}[arg.Required])
+		}
+		table += fmt.Sprintf("| `%s` | %s | %s |\n", tool.Name, strings.ReplaceAll(code(arguments), "``", "none"), tool.Description)
+	}
+	generated(t, "tools.md", "tools", table)
+}
+
+func TestDocsListWhatTheGuardAllows(t *testing.T) {
+	generated(t, "security.md", "allowed", fmt.Sprintf("- Procedures: %s.\n- With at most their first argument: %s.\n- `DBCC`: %s, `SQLPERF (LOGSPACE)`, `CHECKIDENT (t, NORESEED)`.\n",
+		code(tsql.HarmlessProcedures), code(slices.Sorted(maps.Keys(tsql.OneArgumentProcedures))), code(tsql.HarmlessDBCC)))
+}
