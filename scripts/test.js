@@ -1,10 +1,10 @@
 // Runs every test, and names the ones that were skipped. With --live, only the live suite.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { npmCommand, root, run } from "./lib/project.js";
+import { ensureModules, root } from "./lib/project.js";
 
 const liveOnly = process.argv.includes("--live");
 const goFlags = process.argv.slice(2).filter((flag) => flag !== "--live");
@@ -52,8 +52,7 @@ async function goTests() {
 }
 
 async function nodeTests() {
-  if (!existsSync(join(root, "node_modules")))
-    run([...npmCommand("npm"), "ci", "--ignore-scripts"], { stdio: "inherit" });
+  ensureModules();
   const files = ["scripts/test"].flatMap((dir) =>
     readdirSync(join(root, dir))
       .filter((name) => name.endsWith(".test.js"))

@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { compare } from "./compare.js";
 import { ours, peers } from "./contenders.js";
 import { faults } from "./faults.js";
+import { launcher } from "./launcher.js";
 import { withLiveDatabase } from "./live.js";
 
 const { values, positionals } = parseArgs({ options: { node: { type: "string" } }, allowPositionals: true });
@@ -16,6 +17,7 @@ const sections = {
     if (process.env.MSSQL_TEST_CONNECTION) await withLiveDatabase((entry) => compare(everyone(), entry));
     else console.log("\nNo live figures: MSSQL_TEST_CONNECTION is not set.");
   },
+  launcher: () => launcher(everyone()[1], values.node ?? process.execPath),
   faults,
 };
 

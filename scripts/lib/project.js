@@ -1,7 +1,7 @@
 // Paths and commands that the scripts share.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -53,6 +53,17 @@ export function goBuild(pkg, output) {
     env: { ...process.env, CGO_ENABLED: "0" },
   });
   return output + exe;
+}
+
+/** Installs the development packages on a fresh clone. */
+export function ensureModules() {
+  if (!existsSync(join(root, "node_modules")))
+    run([...npmCommand("npm"), "ci", "--ignore-scripts"], { stdio: "inherit" });
+}
+
+/** @param {string} path */
+export function readJSON(path) {
+  return JSON.parse(readFileSync(path, "utf8"));
 }
 
 /** @type {string | undefined} */

@@ -9,7 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/pkg/browser"
@@ -62,6 +64,9 @@ func Main(version string) int {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if os.Getenv(config.PackageVariable) != "" {
+		go whenOrphaned(stop)
+	}
 	a := &app{commandLine: &line, ctx: ctx, fleet: fleet.New(line.Connections), stdout: stdout, version: version}
 	if err := parsed.Run(a); err != nil {
 		if !errors.Is(err, errReported) {
@@ -70,6 +75,17 @@ func Main(version string) int {
 		return 1
 	}
 	return 0
+}
+
+// whenOrphaned acts if the npm launcher is killed outright, and so cannot pass on a signal.
+// Windows ends a launcher's children itself.
+func whenOrphaned(act func()) {
+	for parent := os.Getppid(); runtime.GOOS != "windows"; time.Sleep(200 * time.Millisecond) {
+		if os.Getppid() != parent {
+			act()
+			return
+		}
+	}
 }
 
 type serveCommand struct{}

@@ -20,6 +20,8 @@ const (
 	InlineVariable = "MSSQL_MCP_CONNECTIONS_JSON"
 	// PackageVariable is set by the npm launcher, whose package stands for the program's folder.
 	PackageVariable = "MSSQL_MCP_PACKAGE_DIR"
+	// bundleVariable is set by the bundle, whose working directory is its host's accident.
+	bundleVariable = "MSSQL_MCP_BUNDLE"
 )
 
 const (
@@ -98,9 +100,12 @@ func Locate(flag string) (Source, error) {
 		return Source{inline: []byte(content)}, nil
 	}
 	places := []string{absolute(fileName), UserPath(), filepath.Join(programDir(), fileName)}
+	if os.Getenv(bundleVariable) != "" {
+		places[0] = UserPath()
+	}
 	for i, path := range places {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			return Source{Path: path, Foreign: i == 0 && !slices.ContainsFunc(places[1:], inWorkingDir)}, nil
+			return Source{Path: path, Foreign: path != UserPath() && i == 0 && !slices.ContainsFunc(places[1:], inWorkingDir)}, nil
 		}
 	}
 	return Source{}, fmt.Errorf("no connections.json was found; looked for %s. Create one with: mcp-sqlserver --init (no restart is needed)",

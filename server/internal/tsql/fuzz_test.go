@@ -3,10 +3,12 @@ package tsql
 import (
 	"context"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf16"
 
 	"github.com/sqlc-dev/teesql/ast"
 	"github.com/sqlc-dev/teesql/parser"
@@ -68,9 +70,14 @@ OpenCursor FetchCursor CloseCursor DeallocateCursor CloseSymmetricKey CloseMaste
 var tableStatements = strings.Fields(`Insert Update Delete Merge CreateTable DropTable TruncateTable CreateIndex
 CreateColumnStoreIndex CreateStatistics UpdateStatistics AlterTableAddTableElement AlterTableAlterColumn AlterTableDropTableElement`)
 
+var execKeyword = regexp.MustCompile(`^(?i)EXEC(UTE)?[^\pL\pN\pM_@#$]`)
+
 func findWrite(sql string) (write string) {
 	// teesql reads any stray word as a procedure call, where a server would see a syntax error.
-	saysExec := strings.Contains(strings.ToUpper(sql), "EXEC")
+	saysExec := func(node reflect.Value) bool {
+		rest := utf16.Decode(utf16.Encode([]rune(sql))[node.FieldByName("StartOffset").Int():])
+		return execKeyword.MatchString(string(rest))
+	}
 	walk(reflect.ValueOf(secondOpinion(sql)), func(node reflect.Value) {
 		kind, isStatement := strings.CutSuffix(node.Type().Name(), "Statement")
 		switch {
@@ -78,7 +85,7 @@ func findWrite(sql string) (write string) {
 			write = kind
 		case kind == "NextValueForExpression", kind == "ExecutableStringList", strings.HasPrefix(kind, "OpenQuery"), strings.HasPrefix(kind, "OpenRowset"):
 			write = kind
-		case kind == "ExecuteSpecification" && saysExec:
+		case kind == "ExecuteSpecification" && saysExec(node):
 			node = reflect.Indirect(node.FieldByName("ExecutableEntity").Elem())
 			if !node.IsValid() {
 				return

@@ -1,0 +1,60 @@
+version: 2
+project_name: mcp-sqlserver
+
+builds:
+  - id: mcp-sqlserver
+    main: ./server
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+universal_binaries:
+  - id: universal
+    ids: [mcp-sqlserver]
+    replace: false
+    hooks:
+      # The open-source edition has no hook for "after all builds", but this one runs then.
+      post:
+        - cmd: node scripts/package/main.js {{ .Version }}
+          output: true
+
+archives:
+  - id: download
+    ids: [mcp-sqlserver, universal]
+    name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files:
+      - README.md
+      - CHANGELOG.md
+      - LICENSE
+      - docs/*
+      - src: dist/THIRD-PARTY-LICENSES.txt
+        strip_parent: true
+  # What the npm launcher fetches when its platform package was left out.
+  - id: bare
+    ids: [mcp-sqlserver]
+    name_template: "{{ .ProjectName }}_{{ .Os }}_{{ .Arch }}"
+    formats: [gz]
+    files: [none*]
+
+checksum:
+  name_template: checksums.txt
+  extra_files:
+    - glob: dist/*.mcpb
+
+release:
+  prerelease: auto
+  extra_files:
+    - glob: dist/*.mcpb
+
+snapshot:
+  version_template: '{{ envOrDefault "npm_package_version" "0.0.0" }}-snapshot'
+
+changelog:
+  disable: true
