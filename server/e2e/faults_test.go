@@ -200,7 +200,7 @@ func TestEditsTakeEffect(t *testing.T) {
 
 	for _, spoil := range []func(){func() { writeFile(t, c.file, both[:40]) }, func() { check(t, os.Remove(c.file)) }} {
 		spoil()
-		c.works("b")
+		contains(t, c.ok(c.query("b", "SELECT 1")).text, `"warning":"The connections file cannot be read`)
 		contains(t, c.call("list_connections", nil).text, `{"error":"cannot read`, "still in use", `"name":"b"`)
 		c.fails(c.call("reload_connections", nil), `"success":false`, `"connectionNames":["a","b"]`)
 	}

@@ -137,6 +137,8 @@ func TestLiveWrites(t *testing.T) {
 	l.must("a-rw", "CREATE TABLE audit (n int)\nGO\nCREATE TRIGGER tr ON t AFTER UPDATE AS INSERT audit VALUES (1), (2), (3), (4)")
 	l.must("a-rw", "UPDATE t SET v = 1 WHERE n < 2", object{"expectRows": 2})
 	equal(t, changed(), `{"c":2}`)
+	l.must("a-rw", "DROP TRIGGER tr\nGO\nCREATE TRIGGER tr ON t AFTER UPDATE AS BEGIN ROLLBACK; INSERT audit VALUES (9); THROW 50001, 'no', 1 END")
+	contains(t, l.fails(l.query("a-rw", "UPDATE t SET v = 1", object{"dryRun": true})).Outcome, "Unknown")
 	l.must("a-rw", "DROP TRIGGER tr")
 	equal(t, l.must("a-rw", "SELECT n FROM t; UPDATE t SET v = 2 WHERE n < 5", object{"maxRows": 1}).RowsAffected, []int{1000, 5})
 	if r := l.must("a-rw", "UPDATE t SET v = 3 OUTPUT inserted.n", object{"maxRows": 1}); !l.emulated { // Babelfish reports 0
@@ -144,9 +146,11 @@ func TestLiveWrites(t *testing.T) {
 	}
 	equal(t, changed(), `{"c":1000}`)
 
-	const state = `SELECT DB_NAME() db, @@DATEFIRST first_day, OBJECT_ID('tempdb..#left') temp, (SELECT COUNT(*) FROM t) n,
+	const state = `SELECT DB_NAME() db, @@DATEFIRST first_day, @@LOCK_TIMEOUT wait, OBJECT_ID('tempdb..#left') temp, (SELECT COUNT(*) FROM t) n,
 		(SELECT transaction_isolation_level FROM sys.dm_exec_sessions WHERE session_id = @@SPID) isolation; SELECT n FROM t WHERE n < 3`
 	clean := l.must("a-rw", state).text
+	l.ok(l.call("get_indexes", object{"connection": "a-rw", "table": "t"}))
+	equal(t, l.must("a-rw", state).text, clean)
 	for _, sql := range []string{"USE " + l.databases["other"], "SET ROWCOUNT 1", "SET DATEFIRST 3", "CREATE TABLE #left (a int)", "SET TRANSACTION ISOLATION LEVEL SNAPSHOT"} {
 		for _, before := range []string{"", "DELETE audit; "} {
 			l.must("a-rw", before+sql)

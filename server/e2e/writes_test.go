@@ -22,6 +22,12 @@ func writingServer(t testing.TB) *tdstest.Server {
 			r.Commit()
 			r.Fail(tdstest.Error{Number: 50000, AbortsBatch: true})
 		},
+		"DELETE logging": func(r *tdstest.Request) { r.Rollback(); r.Fail(tdstest.Error{Number: 50001, AbortsBatch: true}) },
+		"DELETE miscounted OUTPUT deleted.a": func(r *tdstest.Request) {
+			r.Columns(col("a", "int"))
+			r.Row(1)
+			r.Affected(0)
+		},
 		"DELETE unbalanced":         func(r *tdstest.Request) { r.Commit(); r.Affected(3) },
 		"DELETE all (SELECT 1)":     func(r *tdstest.Request) { r.Affected(99); r.Table(cols(col("", "int")), row(1)) },
 		"DELETE t OUTPUT deleted.a": func(r *tdstest.Request) { r.Table(cols(col("a", "int")), row(1), row(2), row(3)) },
@@ -40,7 +46,8 @@ func TestWriteModes(t *testing.T) {
 	equal(t, server.History().Peak, 0)
 	equal(t, c.ok(c.query("false", "DELETE three")).RowsAffected, []int{3})
 
-	c.ok(c.query("true", "dbo.Report"))
+	c.fails(c.query("true", "dbo.Report", object{"dryRun": true}), "not run")
+	contains(t, c.ok(c.query("true", "dbo.Report")).Outcome, "is rolled back")
 	c.ok(c.query("false", "EXEC dbo.Report"))
 	var inTransaction []bool
 	for _, s := range server.History().Statements {
@@ -95,6 +102,9 @@ func TestDryRunAndExpectRows(t *testing.T) {
 		{"DELETE aborting", dry, true, "245", "Rolled back", 0},
 		{"DELETE unbalanced", dry, true, "a trigger", "Unknown", 0},
 		{"DELETE committing", dry, true, "a trigger", "Unknown", 1},
+		{"DELETE logging", dry, true, "a trigger", "Unknown", 0},
+		{"DELETE miscounted OUTPUT deleted.a", object{"expectRows": 0}, true, "OUTPUT returned 1", "Rolled back", 0},
+		{"DELETE three", object{"dryRun": ""}, true, "true or false", "", 0},
 		{"DELETE three; COMMIT", dry, true, "not run", "", 0},
 		{"DELETE three; DELETE three", three, true, "exactly one statement", "", 0},
 		{"SELECT 1", three, true, "not run", "", 0},

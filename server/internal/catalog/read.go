@@ -25,8 +25,7 @@ type Reader struct {
 
 // fetch runs the named statements in one round trip, and scans their result sets into targets.
 func (r Reader) fetch(ctx context.Context, names []string, params map[string]any, targets ...any) error {
-	// Waiting behind a schema change would add one more session to its queue.
-	sql := []string{"SET LOCK_TIMEOUT 5000;"}
+	var sql []string
 	for _, name := range names {
 		text, err := statements.ReadFile("sql/sqlserver/" + name + ".sql")
 		if err != nil {

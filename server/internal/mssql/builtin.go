@@ -30,6 +30,9 @@ func (d *Database) Read(ctx context.Context, sql string, params map[string]any) 
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		args = append(args, driver.NamedValue{Name: name, Value: params[name]})
 	}
+	// Waiting behind a schema change would add one more session to its queue. The setting is put
+	// back for engines that do not scope it.
+	sql = "SET LOCK_TIMEOUT 5000;\n" + sql + "\nSET LOCK_TIMEOUT -1;"
 	use := usage{database: d.asked, timeout: d.pool.entry.RequestTimeout}
 	err = d.pool.use(ctx, use, func(ctx context.Context, s *session) (_ bool, err error) {
 		d.Name = s.database

@@ -44,7 +44,7 @@ func (p *Pool) connect(database string) (*session, error) {
 		link := &dialer{entry: e}
 		s, err := p.loginInTime(ctx, link, using)
 		if err == nil {
-			s.asked = database
+			s.asked, s.fellBack = database, using != database
 			return s, nil
 		}
 		refused, _ := errors.AsType[*ServerErrors](err)

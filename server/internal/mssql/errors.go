@@ -34,6 +34,8 @@ func (e *ServerErrors) Has(numbers ...int) bool {
 
 const askForGrant = "The login lacks a permission; tell the person, who can GRANT it."
 
+const noDistributedTransaction = "Reads run in a transaction, which this linked server cannot join; query that server through a connection of its own."
+
 var errorAdvice = map[int]string{
 	207:   "get_schema lists a table's columns.",
 	208:   "get_schema lists the tables; check the schema and the database too.",
@@ -44,6 +46,9 @@ var errorAdvice = map[int]string{
 	300:   askForGrant,
 	1205:  "The server rolled this transaction back to end a deadlock.",
 	1222:  "Another session holds a lock that this needs.",
+	3951:  "Put SET TRANSACTION ISOLATION LEVEL at the very start of the SQL.",
+	7391:  noDistributedTransaction,
+	8501:  noDistributedTransaction,
 	40508: "Pass the database argument instead of USE.",
 	41368: "Reads run in a transaction, so put WITH (SNAPSHOT) after each memory-optimized table.",
 }

@@ -57,7 +57,9 @@ func (p *Pool) Query(ctx context.Context, req Request, sink result.Sink) (*Repor
 	}
 	verdict := tsql.Guard(script, listed)
 	if verdict.Refusal == nil && req.ExpectRows == nil {
-		if req.DryRun {
+		if req.DryRun && verdict.CallsListed {
+			return report, errors.New("not run: dryRun cannot vouch for a procedure; without it, a listed one is rolled back anyway")
+		} else if req.DryRun {
 			report.Outcome = "Dry run of a batch that only reads: nothing was changed."
 		}
 		return report, p.read(ctx, req, script, verdict, sink, report)
@@ -88,6 +90,12 @@ func (p *Pool) read(ctx context.Context, req Request, script *tsql.Script, verdi
 	use := usage{database: req.Database, timeout: req.Timeout, cleanup: need, once: verdict.CallsListed}
 	return p.use(ctx, use, func(ctx context.Context, s *session) (started bool, err error) {
 		report.Database, report.Sent, report.Log = s.database, true, result.Log{}
+		if verdict.CallsListed {
+			if _, err := s.fetch(ctx, beginTrialSQL); err != nil {
+				return true, err
+			}
+			defer func() { report.Outcome = s.listedOutcome(ctx) }()
+		}
 		x := exchange{sink: sink, log: &report.Log}
 		for i := range script.Batches {
 			batch := &script.Batches[i]
@@ -107,16 +115,26 @@ func (p *Pool) read(ctx context.Context, req Request, script *tsql.Script, verdi
 	})
 }
 
-// databaseAfterUse asks, since a USE may fail or be skipped. If the session is gone, the
-// statement's own word is the best there is.
-func (s *session) databaseAfterUse(ctx context.Context, named string) string {
+// listedOutcome says what became of anything that a listed procedure wrote.
+func (s *session) listedOutcome(ctx context.Context) string {
+	if state, err := s.stateAfterRead(ctx); err == nil && state.Transactions != trialDepth {
+		return "The procedure or an error ended the transaction around it, so what it wrote, if anything, may have been kept."
+	}
+	return "It ran as a read (allowProcedures): anything that it wrote is rolled back."
+}
+
+func (s *session) stateAfterRead(ctx context.Context) (sessionState, error) {
 	if s.unfinished != nil {
 		s.cancelUnfinished()
 	}
-	if !s.broken {
-		if state, err := s.state(ctx, "SET ROWCOUNT 0; "); err == nil {
-			return state.Database
-		}
+	return s.state(ctx, "")
+}
+
+// databaseAfterUse asks, since a USE may fail or be skipped. If the session is gone, the
+// statement's own word is the best there is.
+func (s *session) databaseAfterUse(ctx context.Context, named string) string {
+	if state, err := s.stateAfterRead(ctx); err == nil {
+		return state.Database
 	}
 	return named
 }

@@ -29,6 +29,7 @@ type exchange struct {
 	lineOffset int // added to the line of each error in the batch itself
 
 	resultSets int
+	rows       int64 // dropped ones too
 	sinkFull   bool
 }
 
@@ -39,7 +40,7 @@ type exchange struct {
 // caller only ever blocks on the rows, where transport errors arrive.
 type response struct {
 	*exchange
-	rows   *gomssql.Rowsq
+	stream *gomssql.Rowsq
 	queue  sqlexp.ReturnMessage
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -107,7 +108,7 @@ func (r *response) send(conn *gomssql.Conn) error {
 	}
 	rows, err := stmt.(*gomssql.Stmt).QueryContext(r.ctx, r.args)
 	if err == nil {
-		r.rows = rows.(*gomssql.Rowsq)
+		r.stream = rows.(*gomssql.Rowsq)
 	}
 	return err
 }
@@ -121,7 +122,7 @@ func (r *response) receive() (err error) {
 		}
 	}()
 	for !r.sinkFull || r.finish {
-		if err := r.rows.NextResultSet(); err == io.EOF { //nolint:errorlint // a wrapped EOF is a dropped link
+		if err := r.stream.NextResultSet(); err == io.EOF { //nolint:errorlint // a wrapped EOF is a dropped link
 			return r.ctx.Err()
 		} else if err != nil {
 			return err
@@ -151,17 +152,17 @@ func (r *response) mark() (startsResultSet bool, _ error) {
 
 // abandon sends the attention that the driver only sends when it finds itself waiting.
 func (r *response) abandon() error {
-	_ = r.rows.Close()
+	_ = r.stream.Close()
 	return context.Canceled
 }
 
 func (r *response) readResultSet() error {
-	columns, variants := describe(r.rows)
+	columns, variants := describe(r.stream)
 	values := make([]driver.Value, len(columns))
 	r.resultSets++
 	r.sinkFull = r.sinkFull || !r.sink.Begin(columns)
-	for n := 1; !r.sinkFull || r.finish; n++ {
-		if err := r.rows.Next(values); err == io.EOF { //nolint:errorlint // as above
+	for !r.sinkFull || r.finish {
+		if err := r.stream.Next(values); err == io.EOF { //nolint:errorlint // as above
 			another, err := r.mark()
 			if another {
 				return errors.New("the server started a result set inside another")
@@ -170,7 +171,7 @@ func (r *response) readResultSet() error {
 		} else if err != nil {
 			return err
 		}
-		if n%256 == 0 && r.ctx.Err() != nil {
+		if r.rows++; r.rows%256 == 0 && r.ctx.Err() != nil {
 			return r.abandon()
 		}
 		if !r.sinkFull {
@@ -224,7 +225,7 @@ func (s *session) cancelUnfinished() {
 	r := s.unfinished
 	s.unfinished = nil
 	giveUp := time.AfterFunc(s.patience(), func() { _ = s.socket.Close() })
-	err := r.rows.Close()
+	err := r.stream.Close()
 	r.cancel()
 	s.broken = !giveUp.Stop() || err != nil || s.broken
 }

@@ -30,6 +30,7 @@ type session struct {
 	asked     string        // the database asked for at login; "" is the login's default
 	database  string        // the one that the server gave
 	roundTrip time.Duration // of a trivial request
+	fellBack  bool          // to the default database
 	reused    bool
 	idleSince time.Time
 	expiry    *time.Timer

@@ -4,20 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
 
-// A trial's transaction is two deep, so that a stray COMMIT in a trigger commits nothing. The
-// marker table outlives the transaction only if that was committed.
+// A trial's transaction is two deep, so that a stray COMMIT in a trigger commits nothing.
 const (
 	trialDepth     = 2
-	beginTrialSQL  = "BEGIN TRANSACTION; BEGIN TRANSACTION; CREATE TABLE #mcp_trial (marker int);"
+	beginTrialSQL  = "BEGIN TRANSACTION; BEGIN TRANSACTION;"
 	commitTrialSQL = "COMMIT TRANSACTION; COMMIT TRANSACTION;"
-	markerSQL      = "SELECT 1 AS committed WHERE OBJECT_ID('tempdb..#mcp_trial') IS NOT NULL;"
-
-	transactionEndedInTrigger = 3609
 )
 
 const (
@@ -57,6 +54,9 @@ func (p *Pool) write(ctx context.Context, w *writePlan, sink result.Sink, report
 	use := usage{database: w.Database, timeout: w.Timeout, cleanup: reset, once: true}
 	return p.use(ctx, use, func(ctx context.Context, s *session) (bool, error) {
 		report.Database = s.database
+		if s.fellBack {
+			return true, fmt.Errorf("not run: database %s cannot be opened, and a write does not fall back to another", s.asked)
+		}
 		if w.isTrial() {
 			if _, err := s.fetch(ctx, beginTrialSQL); err != nil {
 				return true, fmt.Errorf("not run: %w", err)
@@ -91,7 +91,7 @@ func (p *Pool) write(ctx context.Context, w *writePlan, sink result.Sink, report
 			return true, s.settle(settleCtx, state, failure, report)
 		}
 		if failure == nil && w.ExpectRows != nil {
-			failure = w.unmetExpectation(state, x.resultSets)
+			failure = w.unmetExpectation(state, &x)
 		}
 		if failure == nil && ctx.Err() != nil && !w.DryRun {
 			failure = context.Cause(ctx)
@@ -124,10 +124,12 @@ func (s *session) rollBack(ctx context.Context) {
 	}
 }
 
-func (w *writePlan) unmetExpectation(state sessionState, resultSets int) error {
+func (w *writePlan) unmetExpectation(state sessionState, x *exchange) error {
 	switch {
-	case resultSets > w.resultSets:
+	case x.resultSets > w.resultSets:
 		return errors.New("a second statement or a trigger returned rows, so the statement's own count cannot be known")
+	case x.resultSets > 0 && x.rows != state.LastCount:
+		return fmt.Errorf("the server counted %d rows, but OUTPUT returned %d", state.LastCount, x.rows)
 	case state.LastCount != *w.ExpectRows:
 		return fmt.Errorf("the statement affected %d rows, and expectRows is %d", state.LastCount, *w.ExpectRows)
 	}
@@ -138,13 +140,11 @@ func (s *session) settleTrial(ctx context.Context, w *writePlan, state sessionSt
 	switch {
 	case state.Transactions != trialDepth:
 		s.rollBack(ctx)
-		if raised, ok := errors.AsType[*ServerErrors](failure); ok && state.Transactions == 0 && !raised.Has(transactionEndedInTrigger) {
-			if marker, err := s.fetch(ctx, markerSQL); err == nil && len(marker) == 1 && len(marker[0].Rows) == 0 {
-				report.Outcome = outcomeNothing // by the error itself
-				return failure
-			}
+		if raised, ok := errors.AsType[*ServerErrors](failure); ok && state.Transactions == 0 && !slices.ContainsFunc(raised.All, mayBeATrigger) {
+			report.Outcome = outcomeNothing // by the error itself
+			return failure
 		}
-		return errors.Join(errors.New("a trigger ended or changed the transaction"), failure)
+		return errors.Join(errors.New("the transaction ended early, perhaps in a trigger"), failure)
 	case failure != nil:
 		s.rollBack(ctx)
 		report.Outcome = outcomeNothing
@@ -159,4 +159,10 @@ func (s *session) settleTrial(ctx context.Context, w *writePlan, state sessionSt
 	}
 	report.Outcome = fmt.Sprintf("Committed: %d rows, as expected.", state.LastCount)
 	return nil
+}
+
+// mayBeATrigger: after its own ROLLBACK, whatever a trigger writes is committed.
+func mayBeATrigger(e result.ServerError) bool {
+	const endedInTrigger, firstUserError = 3609, 50000
+	return e.Procedure != "" || e.Number == endedInTrigger || e.Number >= firstUserError
 }

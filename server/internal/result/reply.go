@@ -13,6 +13,7 @@ type Metadata struct {
 	Description     string `json:"description,omitempty"`
 	Server          string `json:"server"`
 	Database        string `json:"database,omitempty"`
+	Warning         string `json:"warning,omitempty"`
 }
 
 // Reply is everything that the answer to a query says.
@@ -80,6 +81,11 @@ func (r *Reply) note() string {
 			rows.count, rows.limits.Bytes))
 	}
 	if rows.cut != Whole {
+		if rows.begun > len(rows.sets) {
+			note = append(note, fmt.Sprintf("Result set %d and any after it are left out; csv needs less room for several sets.", len(rows.sets)+1))
+		} else if len(rows.sets) > 1 {
+			note = append(note, fmt.Sprintf("The cut is in result set %d.", len(rows.sets)))
+		}
 		if r.LoweredFrom > 0 {
 			note = append(note, fmt.Sprintf("maxRows %d was lowered to the limit of %d.", r.LoweredFrom, rows.limits.Rows))
 		}

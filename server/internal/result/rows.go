@@ -29,6 +29,7 @@ type Rows struct {
 	limits Limits
 	*buffers
 	sets  []int // index in parts of each set's heading
+	begun int   // sets, the dropped ones too
 	count int
 	cut   Cut
 
@@ -81,7 +82,7 @@ func (r *Rows) Begin(columns []Column) bool {
 			r.prefixes[i] = append(AppendJSONString(r.prefixes[i], name), ':')
 		}
 	}
-	r.sets = append(r.sets, len(r.parts))
+	r.sets, r.begun = append(r.sets, len(r.parts)), r.begun+1
 	return r.endPart(len(`\n\n-- recordset 1000000\n`))
 }
 

@@ -91,11 +91,6 @@ func (r *Request) execute(statement string) {
 	case strings.HasPrefix(upper, "SELECT @@ROWCOUNT AS LAST_COUNT"):
 		r.Table([]Column{Col("last_count", "int"), Col("transactions", "int"), Col("database", "nvarchar(128)")},
 			[]any{c.lastCount, int(c.transactions.Load()), c.database})
-	case strings.Contains(upper, "TEMPDB..#MCP_TRIAL"):
-		if r.Columns(Col("committed", "int")); c.settings["#MCP_TRIAL"] != "" {
-			r.Row(1)
-		}
-		r.Done()
 	case upper == "SELECT 1":
 		r.Table([]Column{Col("", "int")}, []any{1})
 	default:
@@ -128,11 +123,7 @@ func (r *Request) Commit() {
 }
 
 // Rollback does what a ROLLBACK does, as from a trigger or an error.
-func (r *Request) Rollback() {
-	if r.session.transactions.Swap(0) > 0 {
-		delete(r.session.settings, "#MCP_TRIAL")
-	}
-}
+func (r *Request) Rollback() { r.session.transactions.Store(0) }
 
 // parseExecuteSQL reads a call of sp_executesql with text, integer and bit parameters.
 func parseExecuteSQL(b []byte) (sql string, params map[string]any) {

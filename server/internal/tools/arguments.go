@@ -89,7 +89,7 @@ func decodeArguments(args []Argument, raw json.RawMessage, into reflect.Value) e
 		switch value := given[name]; {
 		case i < 0 && slices.ContainsFunc(args, func(a Argument) bool { return a.Required }):
 			return unknownArgument(name, args)
-		case i < 0 || value == nil || value == "": // some clients send a dummy where nothing is required
+		case i < 0 || value == nil || value == "" && args[i].Type == "string": // some clients send a dummy where nothing is required
 		case seen[i]:
 			return fmt.Errorf("argument %q is given twice", args[i].Name)
 		default:

@@ -26,6 +26,8 @@ type target struct {
 	*Call
 	pool *mssql.Pool
 	db   *mssql.Database
+	// warning goes in every reply while the file is broken, since a new limit may be waiting in it.
+	warning string
 }
 
 // onTarget resolves the connection for a handler, and labels its errors.
@@ -44,7 +46,8 @@ func onTarget[A interface{ where() *Where }](handle func(context.Context, *targe
 }
 
 func (c *Call) resolve(where *Where) (*target, error) {
-	instance, err := c.Fleet.Current().Lookup(where.Connection)
+	snapshot := c.Fleet.Current()
+	instance, err := snapshot.Lookup(where.Connection)
 	if err != nil {
 		return nil, err
 	}
@@ -59,14 +62,18 @@ func (c *Call) resolve(where *Where) (*target, error) {
 	if len([]rune(database)) > 128 {
 		return nil, errors.New("a database's name has at most 128 characters")
 	}
-	return &target{Call: c, pool: pool, db: pool.In(database)}, nil
+	t := &target{Call: c, pool: pool, db: pool.In(database)}
+	if snapshot.Err != nil {
+		t.warning = "The connections file cannot be read, so its last edit is not in force. Tell the person; list_connections says why."
+	}
+	return t, nil
 }
 
 func (t *target) metadata() result.Metadata {
 	e := t.pool.Entry()
 	return result.Metadata{
 		Connection: e.Name, ConnectionGroup: e.Group, Description: e.Description,
-		Server: e.Server, Database: cmp.Or(t.db.Name, e.Database),
+		Server: e.Server, Database: cmp.Or(t.db.Name, e.Database), Warning: t.warning,
 	}
 }
 

@@ -68,7 +68,7 @@ OpenCursor FetchCursor CloseCursor DeallocateCursor CloseSymmetricKey CloseMaste
 
 // tableStatements are fine on a temporary table.
 var tableStatements = strings.Fields(`Insert Update Delete Merge CreateTable DropTable TruncateTable CreateIndex
-CreateColumnStoreIndex CreateStatistics UpdateStatistics AlterTableAddTableElement AlterTableAlterColumn AlterTableDropTableElement`)
+CreateColumnStoreIndex DropIndex CreateStatistics UpdateStatistics AlterTableAddTableElement AlterTableAlterColumn AlterTableDropTableElement`)
 
 var execKeyword = regexp.MustCompile(`^(?i)EXEC(UTE)?[^\pL\pN\pM_@#$]`)
 
@@ -95,7 +95,7 @@ func findWrite(sql string) (write string) {
 			}
 		}
 		for _, field := range []string{"Target", "Into", "IntoTable", "OnName", "TableName"} {
-			if name := objectIn(node.FieldByName(field)); name != "" && !strings.HasPrefix(name, "#") && !aliasesTemp(node, name) {
+			if name := objectIn(node.FieldByName(field)); name != "" && !strings.HasPrefix(name, "#") && lookupKeyword(name) == 0 && !aliasesTemp(node, name) {
 				write = "a write to " + name
 			}
 		}

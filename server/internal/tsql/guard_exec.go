@@ -8,17 +8,17 @@ import (
 // HarmlessProcedures are system procedures that only report, whatever their arguments.
 var HarmlessProcedures = strings.Fields(`sp_columns sp_databases sp_depends sp_describe_first_result_set
 sp_describe_undeclared_parameters sp_fkeys sp_help sp_helpconstraint sp_helpdb sp_helpfile sp_helpfilegroup
-sp_helpindex sp_helplanguage sp_helprole sp_helprolemember sp_helprotect sp_helpserver sp_helpsort
+sp_helpindex sp_helplanguage sp_helplogins sp_helprole sp_helprolemember sp_helprotect sp_helpserver sp_helpsort
 sp_helpsrvrolemember sp_helpstats sp_helptext sp_helptrigger sp_helpuser sp_linkedservers sp_lock sp_pkeys
 sp_readerrorlog sp_server_info sp_special_columns sp_sproc_columns sp_statistics sp_stored_procedures
-sp_tables sp_who sp_who2 xp_fixeddrives xp_msver xp_readerrorlog`)
+sp_tables sp_help_job sp_help_jobactivity sp_help_jobhistory sp_help_jobschedule sp_help_jobstep sp_who sp_who2 xp_fixeddrives xp_msver xp_readerrorlog`)
 
 // OneArgumentProcedures report when given at most the named argument, and write with a second.
 var OneArgumentProcedures = map[string]string{"sp_configure": "@configname", "sp_spaceused": "@objname"}
 
 // HarmlessDBCC are the DBCC commands that only report, whatever their arguments.
 var HarmlessDBCC = strings.Fields(`DBINFO HELP INPUTBUFFER LOGINFO MEMORYSTATUS OPENTRAN OUTPUTBUFFER PROCCACHE
-SHOW_STATISTICS SHOWFILESTATS TRACESTATUS USEROPTIONS`)
+SHOW_STATISTICS SHOWCONTIG SHOWFILESTATS TRACESTATUS USEROPTIONS`)
 
 func (g *guard) execute(i int) *Refusal {
 	at := i + 1
@@ -40,6 +40,9 @@ func (g *guard) procedure(i int) *Refusal {
 		g.CallsListed = true
 		return nil
 	case ok && name.isSystem() && g.reports(strings.ToLower(name.Object), next):
+		if g.isTemp(next) { // an argument, as in sp_help #t
+			g.cleared = next
+		}
 		return nil
 	}
 	r := g.refuse(i, "would run as a procedure, which may write (the person can list a harmless one in allowProcedures)")
@@ -51,6 +54,9 @@ func (g *guard) procedure(i int) *Refusal {
 
 // isSystem: SQL Server looks for sp_ and xp_ names in sys first, unless another schema is given.
 func (n Name) isSystem() bool {
+	if strings.HasPrefix(strings.ToLower(n.Object), "sp_help_job") { // these are msdb's own
+		return strings.EqualFold(n.Database, "msdb") && (n.Schema == "" || strings.EqualFold(n.Schema, "dbo"))
+	}
 	return isASCII(n.Object) && (n.Schema == "" || strings.EqualFold(n.Schema, "sys") || strings.EqualFold(n.Schema, "dbo"))
 }
 

@@ -107,6 +107,7 @@ func (g *guard) aliasOfTemp(alias int) bool {
 	if !g.At(alias).IsName() || g.IsSymbol(alias+1, ".") {
 		return false
 	}
+	inFrom := false
 	for i, depth := alias+1, 0; i < len(g.Tokens) && depth >= 0; i++ {
 		switch {
 		case g.Is(i, "UPDATE", "DELETE", "INSERT") || g.IsSymbol(i, ";"):
@@ -116,10 +117,12 @@ func (g *guard) aliasOfTemp(alias int) bool {
 		case g.IsSymbol(i, ")"):
 			depth--
 		case depth > 0:
-		case g.Is(i, "SELECT", "FETCH", "WHERE"), g.Is(i, "MERGE") && !g.Is(i+1, "JOIN"):
+		case g.Is(i, "SELECT", "FETCH", "WHERE", "EXEC", "EXECUTE", "DROP", "DECLARE"), g.Is(i, "MERGE") && !g.Is(i+1, "JOIN"):
 			return false
-		case g.Is(i, "FROM", "JOIN") && (g.isTemp(i+1) || g.At(i+1).Kind == Variable):
-			if at := g.skipOptional(i+2, "AS"); g.At(at).IsName() && g.Identifier(at) == g.Identifier(alias) {
+		case g.Is(i, "FROM") && !g.Is(i-1, "DISTINCT"), inFrom && (g.Is(i, "JOIN") || g.IsSymbol(i, ",") && g.isTemp(i+1)):
+			inFrom = true
+			at := g.skipOptional(i+2, "AS")
+			if (g.isTemp(i+1) || g.At(i+1).Kind == Variable) && g.At(at).IsName() && g.Identifier(at) == g.Identifier(alias) && !g.IsSymbol(at+1, ":") {
 				_, ok := g.target(i + 1)
 				return ok
 			}
@@ -140,6 +143,9 @@ func (g *guard) definition(i int) *Refusal {
 			return nil
 		}
 		return g.refuse(i, notTemporary)
+	}
+	if g.Is(i, "DROP") && g.Is(at, "INDEX") && g.Is(at+2, "ON") && g.isTemp(at+3) && !g.IsSymbol(at+4, ",.") && !g.Is(at+4, "WITH") {
+		return nil
 	}
 	if !g.Is(at, "TABLE") {
 		return g.refuse(i, notTemporary)
@@ -185,7 +191,7 @@ func (n *tempNames) mention(s *Stream, i int) {
 	switch {
 	case len(n.tables) > 0 && n.tables[0] == i:
 	case s.IsSymbol(i-1, ".") || s.IsSymbol(i+1, "."):
-	case s.Is(i-1, "FROM", "JOIN", "INTO", "TABLE", "EXISTS", "ON"):
+	case s.Is(i-1, "FROM", "JOIN", "INTO", "TABLE", "EXISTS", "ON", "IDENTITY_INSERT"):
 	case s.IsSymbol(i-1, ",") && !s.IsSymbol(i+1, "(") && (!s.Is(i+1, "AS") || !s.IsSymbol(i+2, "(")):
 	default:
 		n.disguise = append(n.disguise, i)

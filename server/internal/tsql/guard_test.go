@@ -141,6 +141,7 @@ func TestTrialChecks(t *testing.T) {
 		"UPDATE t SET a = 1; ALTER TABLE t ADD b int": "", "DELETE t\nGO": "",
 		"DELETE t\nGO\nDELETE u": "GO", "DELETE t; COMMIT": "COMMIT", "EXEC p": "EXEC", "dbo.p": "dbo", "BEGIN TRAN DELETE t": "BEGIN",
 		"INSERT t VALUES (NEXT VALUE FOR s)": "NEXT", "ALTER DATABASE d SET OFFLINE": "ALTER", "KILL 5": "KILL",
+		"BEGIN TRY DELETE t END TRY BEGIN CATCH DELETE u END CATCH": "TRY", "ALTER INDEX i ON t REORGANIZE": "REORGANIZE",
 		"DELETE OPENQUERY(s, 'x')": "OPENQUERY", "DELETE t SET NOEXEC ON": "NOEXEC",
 	} {
 		expectRefusal(t, sql, CheckReversible(mustParse(t, sql)), want)

@@ -29,7 +29,11 @@ func (s *Stream) irreversible(i int) string {
 	switch s.Tokens[i].Keyword() {
 	case "EXEC", "EXECUTE":
 		return "runs code that may commit"
-	case "BACKUP", "CHECKPOINT", "DBCC", "KILL", "RECONFIGURE", "RESTORE", "REVERT", "SETUSER", "SHUTDOWN":
+	case "TRY":
+		if s.Is(i-1, "BEGIN") {
+			return "could go on writing after an error has ended the transaction"
+		}
+	case "BACKUP", "CHECKPOINT", "DBCC", "KILL", "RECONFIGURE", "REORGANIZE", "RESTORE", "REVERT", "SETUSER", "SHUTDOWN":
 		return cannotUndo
 	case "OPENDATASOURCE", "OPENQUERY", "OPENROWSET":
 		return reachesOut
