@@ -34,6 +34,8 @@ archives:
       - CHANGELOG.md
       - LICENSE
       - docs/*
+      - web/connections.html
+      - web/README.md
       - src: dist/THIRD-PARTY-LICENSES.txt
         strip_parent: true
   # What the npm launcher fetches when its platform package was left out.

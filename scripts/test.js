@@ -53,7 +53,7 @@ async function goTests() {
 
 async function nodeTests() {
   ensureModules();
-  const files = ["scripts/test"].flatMap((dir) =>
+  const files = ["scripts/test", "web/test"].flatMap((dir) =>
     readdirSync(join(root, dir))
       .filter((name) => name.endsWith(".test.js"))
       .map((name) => join(dir, name)),

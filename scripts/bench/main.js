@@ -3,6 +3,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { compare } from "./compare.js";
 import { ours, peers } from "./contenders.js";
+import { editor } from "./editor.js";
 import { faults } from "./faults.js";
 import { launcher } from "./launcher.js";
 import { withLiveDatabase } from "./live.js";
@@ -19,6 +20,7 @@ const sections = {
   },
   launcher: () => launcher(everyone()[1], values.node ?? process.execPath),
   faults,
+  editor,
 };
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, ${process.platform}. Times are medians.`);

@@ -66,6 +66,7 @@ async function packBundle() {
   const tools = (await client.open()).map(({ name, description }) => ({ name, description }));
   await client.close();
   const dir = stage({
+    ...fromRoot("web/connections.html"),
     "icon.png": join(root, "mcpb/icon.png"),
     "launch.sh": join(root, "mcpb/launch.sh"),
     ...Object.fromEntries(bundleTargets.map((t) => [`server/${t.os}-${t.arch}/${programName(t)}`, builtBinary(t)])),
@@ -110,7 +111,7 @@ function packNpmPackages() {
     };
   }
   const { name, description, bin, engines } = project;
-  const files = fromRoot("README.md", "scripts/npm/launcher.cjs", "scripts/npm/download.cjs");
+  const files = fromRoot("README.md", "web/connections.html", "scripts/npm/launcher.cjs", "scripts/npm/download.cjs");
   packNpm(files, { name, description, bin, engines, mcpName: registryName, optionalDependencies, binaries });
 }
 

@@ -119,3 +119,19 @@ func TestSecretWithoutAKeychain(t *testing.T) {
 	lacks(t, h.expect(0, args("call", "list_connections")), "disabled")
 	h.expect(1, args("call", "query", "connection=a", "sql=SELECT 1"), "keychain", "${env:}")
 }
+
+func TestEdit(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("this would open the user's own browser")
+	}
+	h := newHome(t)
+	h.env = append(h.env, "PATH="+h.dir)
+	h.addProgram("xdg-open", `echo "opened $1"`)
+	h.file = filepath.Join(h.dir, "<a> & b.json")
+	editor := filepath.Join(h.dir, ".mcp-sqlserver", "connections.html")
+	h.expect(0, args("edit"), h.file, "opened file://"+editor)
+	page, err := os.ReadFile(editor)
+	check(t, err)
+	contains(t, string(page), `&lt;a&gt; &amp; b.json"`)
+	h.expect(0, args("call", "list_connections"), "no entries yet")
+}

@@ -30,6 +30,7 @@ type commandLine struct {
 
 	Serve  serveCommand  `cmd:"" default:"1" hidden:""`
 	Call   callCommand   `cmd:"" help:"Run one tool and print its reply."`
+	Edit   editCommand   `cmd:"" help:"Open the connections editor in the browser."`
 	Secret secretCommand `cmd:"" help:"Keep passwords in the system's credential store."`
 }
 

@@ -1,0 +1,124 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { buildSync } from "esbuild";
+import { parse } from "jsonc-parser";
+import { root } from "../../scripts/lib/project.js";
+
+const contents = ["document", "settings", "encoding", "importing"]
+  .map((name) => `export * from "./${name}.ts";`)
+  .join("");
+const stdin = { contents, resolveDir: join(root, "web/src") };
+const [bundle] = buildSync({ stdin, bundle: true, format: "esm", write: false }).outputFiles;
+const editor = await import(`data:text/javascript,${encodeURIComponent(bundle.text)}`);
+const first = { index: 0, name: "a" };
+const change = (text, changes) => editor.changeEntry(text, first, new Map(Object.entries(changes)));
+
+test("the editor finds the same mistakes as the server", () => {
+  const cases = JSON.parse(readFileSync(join(root, "server/internal/config/testdata/entries.json"), "utf8"));
+  for (const { entry, mode, warning, error } of cases) {
+    const [{ problems, values }] = editor.read(JSON.stringify({ connections: [entry] })).entries;
+    const at = (level) => problems.filter((problem) => problem.level === level).map((problem) => problem.setting);
+    const label = JSON.stringify(entry);
+    assert.deepEqual(at("error"), error ? [error] : [], label);
+    if (!error) assert.deepEqual(at("warning"), warning ? [warning] : [], label);
+    if (mode) assert.equal(editor.modeOf(values), mode, label);
+  }
+});
+
+test("an edit changes only its own bytes", () => {
+  const file = (entry) => `\uFEFF// top\r\n{\r\n\t"Connections": [\r\n\t\t{\r\n${entry}\r\n\t\t},\r\n\t]\r\n}`;
+  const before = file('\t\t\t"NAME" : "a", // mine\r\n\t\t\t"x": 1.50,\r\n\t\t\t"options": {"encrypt":true} // last');
+  assert.equal(change(before, { name: "b" }), before.replace('"a"', '"b"'));
+  assert.equal(change(before, { encrypt: false }), before.replace("true", "false"));
+  assert.equal(change(before, { port: 1 }), before.replace("} // last", '}, // last\r\n\t\t\t"port": 1'));
+  assert.equal(change(before, { appName: "n" }), before.replace("true}", 'true, "appName": "n"}'));
+  assert.equal(change(change(before, { port: 1 }), { port: undefined }).replace("\r\n\t\t\t\r\n", "\r\n"), before);
+  assert.equal(change(before, { name: undefined }), before.replace('"NAME" : "a", ', ""));
+});
+
+test("bytes survive in every encoding", () => {
+  const text = '\uFEFF{"connections": [{"name": "é😀"}]}';
+  const little = Buffer.from(text, "utf16le");
+  for (const bytes of [Buffer.from(text), Buffer.from(text.slice(1)), little, Buffer.from(little).swap16()]) {
+    const { text, encoding } = editor.decode(bytes);
+    assert.equal(editor.read(text).entries[0].name, "é😀");
+    assert.deepEqual(Buffer.from(editor.encode(text, encoding)), bytes);
+  }
+});
+
+test("random edits of random layouts do what they say, and keep the comments", () => {
+  let seed = 1;
+  const pick = (items) => {
+    seed = (seed * 48271) % 2147483647;
+    return items[seed % items.length];
+  };
+  for (let round = 0; round < 1500; round++) {
+    let comments = 0;
+    const gap = () =>
+      pick([
+        () => "",
+        () => " ",
+        () => "\n  ",
+        () => "\r\n\t",
+        () => `/* c${++comments}, */`,
+        () => ` // c${++comments}"\n`,
+      ])();
+    const list = (open, items, close) =>
+      open +
+      gap() +
+      items.map((item) => item + gap()).join(`,${gap()}`) +
+      (items.length ? pick(["", ","]) : "") +
+      gap() +
+      close;
+    const entry = (name) =>
+      list("{", [`"name": "${name}"`, ...pick([[], ['"user": "u"'], ['"user": "u"', '"port": 1']])], "}");
+    const text = list(
+      "{",
+      [`"connections": ${list("[", pick([["a"], ["a", "b"], ["a", "b", "c"]]).map(entry), "]")}`],
+      "}",
+    );
+    const want = parse(text).connections;
+    const index = pick(want.map((_, i) => i));
+    const id = { index, name: want[index].name };
+    const set = (key, value) => editor.changeEntry(text, id, new Map([[key, value]]));
+    const [name, edit, model] = pick([
+      ["set", () => set("user", 'x"\\'), () => Object.assign(want[index], { user: 'x"\\' })],
+      ["nest", () => set("pool.max", 3), () => Object.assign(want[index], { pool: { max: 3 } })],
+      ["clear", () => set("user", undefined), () => delete want[index].user],
+      ["clear last", () => set("port", undefined), () => delete want[index].port],
+      ["move", () => editor.moveEntries(text, [id], "g"), () => Object.assign(want[index], { connectionGroup: "g" })],
+      ["add", () => editor.addEntries(text, [new Map([["name", "n"]])]), () => want.push({ name: "n" })],
+      [
+        "copy",
+        () => editor.duplicateEntry(text, id, "n"),
+        () => want.splice(index + 1, 0, { ...want[index], name: "n" }),
+      ],
+      ["delete", () => editor.removeEntry(text, id), () => want.splice(index, 1)],
+    ]);
+    const edited = edit();
+    model();
+    editor.read(edited);
+    assert.deepEqual(parse(edited).connections, want, `${name}: ${text}`);
+    const own = name === "delete" ? (text.match(/\{[^{[]*?"name"[^}]*\}/g)?.[index] ?? "") : "";
+    for (const comment of text.replace(own, "").match(/c\d+[,"]/g) ?? [])
+      assert.ok(edited.includes(comment), `${name}: ${text}\n${edited}`);
+  }
+});
+
+test("pasted strings become safe entries", () => {
+  const pasted = `Server=tcp:db1.example,1444;Initial Catalog=Erp;User ID=u;Password='a;b';Encrypt=False
+    Data Source=db2\\ERP;
+    Integrated Security=SSPI;
+    sqlserver://u:p%40@10.0.0.5:1500?database=d`;
+  const safe = { encrypt: true, trustServerCertificate: false, readOnly: true };
+  assert.deepEqual(
+    editor.fromConnectionStrings(pasted).map(({ settings }) => Object.fromEntries(settings)),
+    [
+      { name: "db1-erp", server: "tcp:db1.example,1444", database: "Erp", user: "u", password: "a;b", ...safe },
+      { name: "db2-erp", server: "db2\\ERP", authentication: "windows", ...safe },
+      { name: "10.0.0.5-1500-d", server: "10.0.0.5,1500", user: "u", password: "p@", database: "d", ...safe },
+    ],
+  );
+});
