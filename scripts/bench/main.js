@@ -7,6 +7,7 @@ import { editor } from "./editor.js";
 import { faults } from "./faults.js";
 import { launcher } from "./launcher.js";
 import { withLiveDatabase } from "./live.js";
+import { plans } from "./plans.js";
 
 const { values, positionals } = parseArgs({ options: { node: { type: "string" } }, allowPositionals: true });
 const everyone = () => [ours, ...peers(values.node ?? process.execPath)];
@@ -21,6 +22,7 @@ const sections = {
   launcher: () => launcher(everyone()[1], values.node ?? process.execPath),
   faults,
   editor,
+  plans,
 };
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, ${process.platform}. Times are medians.`);

@@ -34,13 +34,19 @@ export function run([program, ...args], options = {}) {
   return done.stdout ?? "";
 }
 
+/** @type {string[]} */
+const scratchDirs = [];
+process.on("exit", () => {
+  for (const dir of scratchDirs) rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
+});
+
 /**
  * A temporary folder that goes when the process does.
  * @param {string} name
  */
 export function scratch(name) {
   const dir = mkdtempSync(join(tmpdir(), `${name}-`));
-  process.on("exit", () => rmSync(dir, { recursive: true, force: true, maxRetries: 3 }));
+  scratchDirs.push(dir);
   return dir;
 }
 

@@ -4,10 +4,15 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/deadlock"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/review"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/showplan"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
@@ -44,4 +49,20 @@ func TestDocsListTheTools(t *testing.T) {
 func TestDocsListWhatTheGuardAllows(t *testing.T) {
 	generated(t, "security.md", "allowed", fmt.Sprintf("- Procedures: %s.\n- With at most their first argument: %s.\n- `DBCC`: %s, `SQLPERF (LOGSPACE)`, `CHECKIDENT (t, NORESEED)`.\n",
 		code(tsql.HarmlessProcedures), code(slices.Sorted(maps.Keys(tsql.OneArgumentProcedures))), code(tsql.HarmlessDBCC)))
+}
+
+// ruleTable lists rules of any kind; each embeds a finding.Rule.
+func ruleTable[R any](rules []R) string {
+	table := "| Rule | When |\n|---|---|\n"
+	for _, each := range rules {
+		rule := reflect.ValueOf(each).FieldByName("Rule").Interface().(finding.Rule)
+		table += fmt.Sprintf("| `%s` | %s |\n", rule.ID, rule.When)
+	}
+	return table
+}
+
+func TestDocsListTheRules(t *testing.T) {
+	generated(t, "plans.md", "plan rules", ruleTable(showplan.Rules))
+	generated(t, "plans.md", "source rules", ruleTable(review.Rules))
+	generated(t, "plans.md", "deadlock rules", ruleTable(deadlock.Rules))
 }

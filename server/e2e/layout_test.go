@@ -12,10 +12,10 @@ var layers = []string{
 	"cli",
 	"serve",
 	"tools",
-	"fleet",
-	"mssql catalog",
-	"config",
-	"tsql result near lazy",
+	"fleet explain page",
+	"mssql catalog showplan deadlock review",
+	"config xmltree",
+	"tsql result finding waits exports near lazy",
 }
 
 func TestImportsFlowOneWay(t *testing.T) {

@@ -192,7 +192,7 @@ func TestLiveCatalog(t *testing.T) {
 	l.says("get_schema", on("table", "x'; DROP TABLE Customers --"), "was found")
 	l.says("get_schema", object{"connection": "admin", "table": l.databases["a"] + ".sales.Customers"}, `"database":"`+l.databases["a"], `"name":"Id"`)
 	l.says("get_indexes", on("table", "Order Lines"), `"keys":["Placed DESC","CustomerId"],"included":["A"],"unique":false`, `"keys":["B","A"],"unique":true,"primaryKey":true`)
-	l.says("get_stored_procedure", on("name", "Rename"), `{"name":"@name","type":"nvarchar(20)","output":true}`, "UPDATE dbo.Customers SET")
+	l.says("get_stored_procedure", on("name", "Rename"), `{"name":"@name","type":"nvarchar(20)","output":true}`, "UPDATE dbo.Customers SET", `"writes":["dbo.Customers"]`)
 	l.says("get_stored_procedure", on("name", "One"), `"kind":"function"`, `"returns":"bigint"`)
 	l.says("get_stored_procedure", on("name", "Names"), `"kind":"view"`, "SELECT Name")
 	l.says("get_stored_procedure", on("name", "Order Lines"), "is a table")
@@ -203,7 +203,8 @@ func TestLiveCatalog(t *testing.T) {
 		l.fails(plan, "still runs statements")
 		return
 	}
-	contains(t, l.ok(plan).text, "<ShowPlanXML")
+	contains(t, l.ok(plan).text, "<ShowPlanXML", "Clustered Index Delete")
+	contains(t, l.must("a", "SELECT Name FROM dbo.Customers", object{"plan": true}).text, `"kind":"actual"`, "1 rows")
 	l.says("get_stored_procedure", on("name", "Touch"), `"kind":"trigger"`, "AFTER DELETE")
 	l.says("get_schema", on("table", "sys.databases"), `"name":"recovery_model_desc"`)
 	l.must("a-rw", "CREATE PROCEDURE dbo.Secret WITH ENCRYPTION AS SELECT 1")

@@ -199,7 +199,7 @@ func TestExecutionPlanNeverRunsAnything(t *testing.T) {
 	plan := func(connection, sql string) reply {
 		return c.call("get_execution_plan", object{"connection": connection, "sql": sql, "includeXml": true})
 	}
-	contains(t, c.ok(plan("plans", "DELETE t\nGO\nDELETE u")).text, `"executionPlanXml":"<ShowPlanXML`, "DELETE t", "DELETE u")
+	contains(t, c.ok(plan("plans", "DELETE t\nGO\nDELETE u")).text, `"executionPlanXml":"<ShowPlanXML`, `"statementCount":2`, "DELETE t", "DELETE u")
 	eventually(t, "the session is discarded", func() bool { return planning.History().Open == 0 })
 	c.fails(plan("plans", "SET SHOWPLAN_XML OFF\nGO\nDELETE t"), "would change the plan mode")
 	c.fails(plan("runs", "DELETE t"), "still runs statements")

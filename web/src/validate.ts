@@ -132,14 +132,13 @@ function checkRequired(values: Settings, opaque: boolean, error: Report) {
   for (const setting of loginNeeds.get(login) ?? []) if (lacks(setting)) error(setting, "This login needs it.");
 }
 
+const host = String.raw`\.|\(local\)|[\p{L}\p{N}_][\p{L}\p{N}_.-]*|\[[\da-f:.]+(?:%\w+)?\]|[\da-f]*:[\da-f]*:[\da-f:.]*(?:%\w+)?`;
+const address = new RegExp(String.raw`^(?:tcp:)?(?:${host})\s*(?:\\\s*[\p{L}\p{N}_$#&-]+)?\s*(?:[,:]\s*(\d+))?$`, "iu");
+
 function addressMistake(server: string): string | undefined {
   if (escapedByMistake.test(server)) return "The file has a single backslash here. Type the server again.";
   if (/^(np:|lpc:|\(localdb\)|\\\\)/i.test(server)) return "Only TCP is supported, not named pipes or LocalDB.";
-  const host = String.raw`\.|\(local\)|[\p{L}\p{N}_][\p{L}\p{N}_.-]*|\[[\da-f:.]+(?:%\w+)?\]|[\da-f]*:[\da-f]*:[\da-f:.]*(?:%\w+)?`;
-  const found = new RegExp(
-    String.raw`^(?:tcp:)?(?:${host})\s*(?:\\\s*[\p{L}\p{N}_$#&-]+)?\s*(?:[,:]\s*(\d+))?$`,
-    "iu",
-  ).exec(server);
+  const found = address.exec(server);
   const port = Number(found?.[1] ?? 1);
   return found && port >= 1 && port <= 65535 ? undefined : "Write host, host,port or host\\instance.";
 }

@@ -25,13 +25,14 @@ type commandLine struct {
 	Connections string           `short:"c" placeholder:"PATH" help:"The connections file. Default: $MSSQL_MCP_CONNECTIONS, $MSSQL_MCP_CONNECTIONS_JSON, ./connections.json, ~/.mcp-sqlserver/connections.json, then beside the program."`
 	Init        bool             `xor:"action" help:"Write a starter connections file. Never overwrites."`
 	Check       bool             `xor:"action" help:"Connect to every entry and report. Exits 1 if any fails."`
-	JSON        bool             `help:"Print JSON, with --check."`
+	JSON        bool             `help:"Print JSON, with --check or explain."`
 	Version     kong.VersionFlag `short:"v" help:"Print the version."`
 
-	Serve  serveCommand  `cmd:"" default:"1" hidden:""`
-	Call   callCommand   `cmd:"" help:"Run one tool and print its reply."`
-	Edit   editCommand   `cmd:"" help:"Open the connections editor in the browser."`
-	Secret secretCommand `cmd:"" help:"Keep passwords in the system's credential store."`
+	Serve   serveCommand   `cmd:"" default:"1" hidden:""`
+	Call    callCommand    `cmd:"" help:"Run one tool and print its reply."`
+	Explain explainCommand `cmd:"" help:"Analyse a saved plan or deadlock graph, with no database."`
+	Edit    editCommand    `cmd:"" help:"Open the connections editor in the browser."`
+	Secret  secretCommand  `cmd:"" help:"Keep passwords in the system's credential store."`
 }
 
 // app is what every command gets.
@@ -98,7 +99,7 @@ func (serveCommand) Run(a *app) error {
 	case a.Check:
 		return a.check()
 	case a.JSON:
-		return errors.New("--json goes with --check")
+		return errors.New("--json goes with --check or explain")
 	}
 	return serve.New(a.fleet, a.version).Stdio(a.ctx, os.Stdin, a.stdout)
 }

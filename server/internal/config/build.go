@@ -23,7 +23,7 @@ type draft struct {
 
 // build always returns an entry, so that a disabled one still has its name and group.
 func (d *draft) build(unlock bool) (entry *Entry, warnings []string, err error) {
-	r := &reader{settings: settings{}, origin: d.origin, unlock: unlock, waiting: map[string]bool{}}
+	r := newReader(d.origin, unlock)
 	for _, layer := range []settings{d.inherited, d.own} {
 		maps.Copy(r.settings, r.connectionString(layer["connectionString"]))
 		maps.Copy(r.settings, layer)

@@ -14,6 +14,7 @@ type File struct {
 	Entries  []*Entry
 	Disabled []Disabled
 	Warnings []string
+	Exports  Exports
 }
 
 // Disabled is an entry that cannot be used.
@@ -37,13 +38,16 @@ func (f *File) parse(content []byte) error {
 	if err != nil {
 		return err
 	}
-	list, defaults, err := f.sections(root)
+	list, objects, err := f.sections(root)
 	if err != nil {
 		return err
 	}
 	origin := origin{source: f.Source}
 	origin.tracked = f.Source.Foreign && trackedByGit(f.Source.Path)
-	inherited := flatten(defaults, func(warning string) { f.warn("defaults", warning) })
+	if err := f.readExports(objects["exports"], origin); err != nil {
+		return err
+	}
+	inherited := flatten(objects["defaults"], func(warning string) { f.warn("defaults", warning) })
 	delete(inherited, "name")
 	seen := make(map[string]bool, len(list))
 	for i, item := range list {
@@ -52,12 +56,13 @@ func (f *File) parse(content []byte) error {
 	return nil
 }
 
-func (f *File) sections(root any) (list []any, defaults object, err error) {
+func (f *File) sections(root any) (list []any, objects map[string]object, err error) {
+	objects = map[string]object{}
 	top, _ := root.(object)
 	found := false
 	for _, m := range top {
 		var ok bool
-		switch strings.ToLower(m.key) {
+		switch key := strings.ToLower(m.key); key {
 		case "connections":
 			if found {
 				return nil, nil, errors.New(`"connections" appears twice; join the two lists`)
@@ -65,13 +70,13 @@ func (f *File) sections(root any) (list []any, defaults object, err error) {
 			if list, found = m.value.([]any); !found {
 				return nil, nil, errors.New(`"connections" must be a list in [ ]`)
 			}
-		case "defaults":
-			if defaults, ok = m.value.(object); !ok {
-				return nil, nil, errors.New(`"defaults" must be an object in { }`)
+		case "defaults", "exports":
+			if objects[key], ok = m.value.(object); !ok {
+				return nil, nil, fmt.Errorf("%q must be an object in { }", key)
 			}
 		default:
 			if !ignored(m.key) {
-				f.warn("top level", unknownKey("", m.key, []string{"connections", "defaults"}))
+				f.warn("top level", unknownKey("", m.key, []string{"connections", "defaults", "exports"}))
 			}
 		}
 	}
@@ -81,7 +86,7 @@ func (f *File) sections(root any) (list []any, defaults object, err error) {
 	case len(list) > maxEntries:
 		return nil, nil, fmt.Errorf("it has %d entries and the limit is 10,000", len(list))
 	}
-	return list, defaults, nil
+	return list, objects, nil
 }
 
 func (f *File) add(index int, item any, inherited settings, origin origin, seen map[string]bool) {

@@ -142,7 +142,7 @@ func unknownKey(path, key string, known []string) string {
 	nearest := near.Names(key, known, 1)
 	if synonym, ok := synonyms[strings.ToLower(key)]; ok && path == "" {
 		nearest = []string{synonym}
-	} else if own, ok := entryKeys.index[strings.ToLower(key)]; ok && path != "" {
+	} else if own, ok := entryKeys.index[strings.ToLower(key)]; ok && strings.Contains(path, ".") {
 		return fmt.Sprintf("%q is ignored there; it belongs beside \"name\"", path+own.name)
 	}
 	return fmt.Sprintf("unknown key %q is ignored.%s", path+key, near.Hint(nearest))

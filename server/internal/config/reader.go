@@ -24,6 +24,10 @@ type reader struct {
 	warnings []string
 }
 
+func newReader(origin origin, unlock bool) *reader {
+	return &reader{settings: settings{}, origin: origin, unlock: unlock, waiting: map[string]bool{}}
+}
+
 func (r *reader) fail(format string, args ...any) {
 	if problem := fmt.Sprintf(format, args...); !slices.Contains(r.problems, problem) {
 		r.problems = append(r.problems, problem)

@@ -59,8 +59,8 @@ func expandHome(path string) string {
 	return path
 }
 
-// absolute resolves ~ itself, because agents start the program without a shell.
-func absolute(path string) string {
+// Absolute resolves ~ itself, because agents start the program without a shell.
+func Absolute(path string) string {
 	path = expandHome(path)
 	if abs, err := filepath.Abs(path); err == nil {
 		return abs
@@ -71,11 +71,11 @@ func absolute(path string) string {
 // ExplicitPath returns the path that the flag or the variable gives, and which of them did.
 func ExplicitPath(flag string) (path, from string) {
 	if flag != "" {
-		return absolute(flag), "--connections"
+		return Absolute(flag), "--connections"
 	}
 	// A bundle's host leaves the placeholder in when the setting is blank.
 	if path := os.Getenv(PathVariable); path != "" && !strings.HasPrefix(path, "${user_config.") {
-		return absolute(path), "$" + PathVariable
+		return Absolute(path), "$" + PathVariable
 	}
 	return "", ""
 }
@@ -99,7 +99,7 @@ func Locate(flag string) (Source, error) {
 	if content := os.Getenv(InlineVariable); content != "" {
 		return Source{inline: []byte(content)}, nil
 	}
-	places := []string{absolute(fileName), UserPath(), filepath.Join(programDir(), fileName)}
+	places := []string{Absolute(fileName), UserPath(), filepath.Join(programDir(), fileName)}
 	if os.Getenv(bundleVariable) != "" {
 		places[0] = UserPath()
 	}

@@ -84,3 +84,31 @@ func plansIn(tables result.Tables) (plans []string) {
 	}
 	return plans
 }
+
+const planColumn = "Microsoft SQL Server 2005 XML Showplan"
+
+// Plans are a request's actual plans. A loop makes one at each turn, so they are bounded.
+type Plans struct {
+	XML     []string
+	Dropped int
+	bytes   int
+}
+
+func (p *Plans) add(value any) {
+	const mostBytes = 32 << 20
+	xml, _ := value.(string)
+	if p.bytes += len(xml); p.bytes > mostBytes {
+		p.Dropped++
+	} else {
+		p.XML = append(p.XML, xml)
+	}
+}
+
+func (s *session) collectPlans(ctx context.Context, req Request, x *exchange, report *Report) error {
+	if !req.WithPlans {
+		return nil
+	}
+	report.Plans, x.plans = Plans{}, &report.Plans
+	_, err := s.fetch(ctx, "SET STATISTICS XML ON;")
+	return err
+}

@@ -24,6 +24,8 @@ type Request struct {
 	Approved   bool
 	DryRun     bool
 	ExpectRows *int64
+	// WithPlans collects the actual plans. They follow the rows, so no cap cancels the batch.
+	WithPlans bool
 }
 
 // Report is what became of a request, whether or not it failed.
@@ -32,6 +34,7 @@ type Report struct {
 	Log       result.Log
 	Sent      bool
 	MayWrite  bool
+	Plans     Plans
 	Cancelled bool   // at the sink's cap
 	Outcome   string // of a write, where the counts do not say it all
 }
@@ -83,7 +86,7 @@ func (p *Pool) Query(ctx context.Context, req Request, sink result.Sink) (*Repor
 // read runs a script inside a transaction that is always rolled back.
 func (p *Pool) read(ctx context.Context, req Request, script *tsql.Script, verdict tsql.Verdict, sink result.Sink, report *Report) error {
 	need := rollback
-	if verdict.LeavesState {
+	if verdict.LeavesState || req.WithPlans {
 		need = reset
 	}
 	// A listed procedure might do what no rollback undoes, so it is treated like a write: sent once.
@@ -96,18 +99,21 @@ func (p *Pool) read(ctx context.Context, req Request, script *tsql.Script, verdi
 			}
 			defer func() { report.Outcome = s.listedOutcome(ctx) }()
 		}
-		x := exchange{sink: sink, log: &report.Log}
+		x := exchange{sink: sink, log: &report.Log, finish: req.WithPlans}
+		if err := s.collectPlans(ctx, req, &x, report); err != nil {
+			return false, err
+		}
 		for i := range script.Batches {
 			batch := &script.Batches[i]
 			x.sql, x.lineOffset = batch.InTransaction(beginSQL), batch.FirstLine-1
 			if err = s.run(ctx, &x); err == nil && report.Log.Errors.Len() > 0 {
 				err = batchFailure(&report.Log, i, len(script.Batches))
 			}
-			if started = i > 0 || x.resultSets > 0; err != nil || x.sinkFull {
+			if started = i > 0 || x.resultSets > 0; err != nil || x.sinkFull && !x.finish {
 				break
 			}
 		}
-		report.Cancelled = x.sinkFull
+		report.Cancelled = x.sinkFull && !x.finish
 		if verdict.LastUse != "" {
 			report.Database = s.databaseAfterUse(ctx, verdict.LastUse)
 		}

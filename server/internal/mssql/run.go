@@ -26,7 +26,8 @@ type exchange struct {
 	log  *result.Log
 	// finish: read to the end even when the sink is full, because cancelling could abort a write.
 	finish     bool
-	lineOffset int // added to the line of each error in the batch itself
+	plans      *Plans // if set, takes the result sets that are plans
+	lineOffset int    // added to the line of each error in the batch itself
 
 	resultSets int
 	rows       int64 // dropped ones too
@@ -159,29 +160,43 @@ func (r *response) abandon() error {
 func (r *response) readResultSet() error {
 	columns, variants := describe(r.stream)
 	values := make([]driver.Value, len(columns))
+	if r.plans != nil && len(columns) == 1 && columns[0].Name == planColumn {
+		return r.eachRow(values, func() bool { r.plans.add(values[0]); return true })
+	}
 	r.resultSets++
 	r.sinkFull = r.sinkFull || !r.sink.Begin(columns)
-	for !r.sinkFull || r.finish {
-		if err := r.stream.Next(values); err == io.EOF { //nolint:errorlint // as above
-			another, err := r.mark()
-			if another {
-				return errors.New("the server started a result set inside another")
-			}
-			return err
-		} else if err != nil {
-			return err
-		}
-		if r.rows++; r.rows%256 == 0 && r.ctx.Err() != nil {
-			return r.abandon()
-		}
-		if !r.sinkFull {
+	if r.sinkFull && !r.finish {
+		return nil
+	}
+	return r.eachRow(values, func() bool {
+		if r.rows++; !r.sinkFull {
 			for _, i := range variants {
 				values[i] = variantValue(values[i])
 			}
 			r.sinkFull = !r.sink.Row(values)
 		}
+		return !r.sinkFull || r.finish
+	})
+}
+
+// eachRow reads each row of the result set into values, while more returns true.
+func (r *response) eachRow(values []driver.Value, more func() bool) error {
+	for n := 1; ; n++ {
+		switch err := r.stream.Next(values); {
+		case err == io.EOF: //nolint:errorlint // a wrapped EOF is a dropped link
+			another, err := r.mark()
+			if another {
+				return errors.New("the server started a result set inside another")
+			}
+			return err
+		case err != nil:
+			return err
+		case n%256 == 0 && r.ctx.Err() != nil:
+			return r.abandon()
+		case !more():
+			return nil
+		}
 	}
-	return nil
 }
 
 func (r *response) drainMessages() {

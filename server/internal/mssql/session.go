@@ -76,7 +76,7 @@ func (s *session) state(ctx context.Context, before string) (sessionState, error
 		return sessionState{}, err
 	}
 	var states []sessionState
-	if err := tables.Scan(&states); err != nil || len(states) != 1 {
+	if err := tables[:min(len(tables), 1)].Scan(&states); err != nil || len(states) != 1 {
 		return sessionState{}, errNoState
 	}
 	return states[0], nil

@@ -1,6 +1,7 @@
 package mssql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,11 +63,11 @@ func (p *Pool) write(ctx context.Context, w *writePlan, sink result.Sink, report
 				return true, fmt.Errorf("not run: %w", err)
 			}
 		}
-		if ctx.Err() != nil {
-			return true, fmt.Errorf("not run: %w", context.Cause(ctx))
+		x := exchange{sink: sink, log: &report.Log, finish: true}
+		if err := cmp.Or(s.collectPlans(ctx, w.Request, &x, report), context.Cause(ctx)); err != nil {
+			return true, fmt.Errorf("not run: %w", err)
 		}
 		report.Sent, report.MayWrite, report.Outcome = true, true, outcomeUnknown
-		x := exchange{sink: sink, log: &report.Log, finish: true}
 		var failure error
 		for i := 0; i < len(w.script.Batches) && failure == nil; i++ {
 			batch := &w.script.Batches[i]

@@ -27,6 +27,7 @@ type Reply struct {
 	Cancelled bool // the batch was stopped at the cut
 	// LoweredFrom is the maxRows that was asked for, if that was too many.
 	LoweredFrom int
+	Plan        any
 }
 
 // head is in reading order: a client that clips long output keeps the start.
@@ -37,6 +38,7 @@ type head struct {
 	Outcome      string   `json:"outcome,omitempty"`
 	Errors       []any    `json:"errors,omitempty"`
 	Metadata     Metadata `json:"metadata"`
+	Plan         any      `json:"plan,omitempty"`
 	RowCount     int      `json:"rowCount"`
 	RowsAffected *[]any   `json:"rowsAffected,omitempty"`
 	Messages     []any    `json:"messages,omitempty"`
@@ -52,7 +54,7 @@ func (r *Reply) Text() string {
 	rows.endDocument()
 	limit := rows.limits.Bytes
 	h := head{
-		Error: Clip(r.Error, limit/32), Outcome: r.Outcome, Metadata: r.Metadata,
+		Error: Clip(r.Error, limit/32), Outcome: r.Outcome, Metadata: r.Metadata, Plan: r.Plan,
 		Errors: r.Log.Errors.render(limit / 4), Messages: r.Log.Messages.render(limit / 4),
 	}
 	if r.MayWrite {

@@ -3,21 +3,24 @@ package tools
 import (
 	"context"
 	"errors"
-	"fmt"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/exports"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/showplan"
 )
 
 var getExecutionPlan = define(Tool{
-	Name:        "get_execution_plan",
-	Title:       "Get execution plan",
-	Description: "The estimated plan of some SQL. Nothing is executed, so it is safe for writes too. Do not add SET SHOWPLAN.",
+	Name:  "get_execution_plan",
+	Title: "Get execution plan",
+	Description: "Why SQL is slow: findings, then each statement's operators, from its estimated plan. Nothing is executed, " +
+		"so writes and EXEC are safe. Do not add SET SHOWPLAN. For real rows and times, use query with plan.",
 }, onTarget(runGetExecutionPlan))
 
 type getExecutionPlanArgs struct {
 	Where
 	SQL        string `arg:"sql,required"`
-	IncludeXML bool   `arg:"includeXml" help:"Return the XML even when it is over 40 KB"`
+	IncludeXML bool   `arg:"includeXml" help:"Also the XML, which is large"`
+	Offset     int    `arg:"offset"`
 }
 
 func runGetExecutionPlan(ctx context.Context, t *target, args *getExecutionPlanArgs) (Reply, error) {
@@ -28,17 +31,23 @@ func runGetExecutionPlan(ctx context.Context, t *target, args *getExecutionPlanA
 	if len(plans) == 0 {
 		return Reply{}, errors.New("the server gave no plan for this SQL")
 	}
+	xml := showplan.Merge(plans)
+	plan, err := showplan.Parse(xml)
+	if err != nil {
+		return Reply{}, errors.Join(errors.New("cannot read the server's plan"), err)
+	}
+	metadata := t.metadata()
 	reply := struct {
-		Metadata result.Metadata `json:"metadata"`
-		XML      string          `json:"executionPlanXml"`
-		Later    []string        `json:"laterPlansXml,omitempty"`
-	}{t.metadata(), plans[0], plans[1:]}
-	room, advice := result.Room(reply), "pass includeXml to get it"
-	if args.IncludeXML {
-		room, advice = room-result.MaxReplyBytes+t.pool.Entry().MaxReplyBytes, "plan fewer statements, or raise the connection's maxReplyBytes"
+		planDigest
+		XML  string `json:"executionPlanXml,omitempty"`
+		File string `json:"executionPlanFile,omitempty"`
+	}{planDigest: digestOf(plan, args.Offset, result.Room(metadata))}
+	if reply.Metadata = &metadata; args.IncludeXML {
+		reply.XML = xml
+		if result.Room(reply)-result.MaxReplyBytes+t.pool.Entry().MaxReplyBytes < 0 {
+			reply.XML = ""
+			reply.File, err = exports.Save(t.exports.Folder, metadata.Connection, "sqlplan", xml)
+		}
 	}
-	if room < 0 {
-		return Reply{}, fmt.Errorf("the plan is %d KB, over the reply limit; %s", len(result.JSON(plans))/1000, advice)
-	}
-	return jsonReply(reply), nil
+	return jsonReply(reply), err
 }

@@ -6,13 +6,15 @@ import (
 	"unicode/utf8"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/review"
 )
 
 var getStoredProcedure = define(Tool{
 	Name:        "get_stored_procedure",
 	Title:       "Get a module's source",
-	Description: "The source and parameters of a procedure, view, function or trigger.",
+	Description: "The source of a procedure, view, function or trigger, with its parameters, what it reads, writes and calls, and risky patterns by line.",
 }, onTarget(runGetStoredProcedure))
 
 type getStoredProcedureArgs struct {
@@ -37,11 +39,13 @@ func runGetStoredProcedure(ctx context.Context, t *target, args *getStoredProced
 		Kind       catalog.Kind        `json:"kind"`
 		Parameters []catalog.Parameter `json:"parameters,omitempty"`
 		Returns    string              `json:"returns,omitempty"`
-		Definition string              `json:"definition"`
+		review.Review
+		Definition string `json:"definition"`
 	}{Metadata: t.metadata(), Name: object.FullName(), Kind: object.Kind(), Returns: module.Returns}
 	if args.Offset == 0 {
+		reply.Review = fitReview(review.Source(module.Definition))
 		var more int
-		if reply.Parameters, more = result.Page(module.Parameters, 0, result.MaxReplyBytes/3); more > 0 {
+		if reply.Parameters, more = result.Page(module.Parameters, 0, result.MaxReplyBytes/5); more > 0 {
 			reply.Note = fmt.Sprintf("Lists %d of %d parameters; the source has all. ", more, len(module.Parameters))
 		}
 	}
@@ -51,4 +55,14 @@ func runGetStoredProcedure(ctx context.Context, t *target, args *getStoredProced
 		reply.Note += fmt.Sprintf("The source has %d characters; pass offset=%d for the rest.", utf8.RuneCountInString(module.Definition), next)
 	}
 	return jsonReply(reply), nil
+}
+
+func fitReview(r review.Review) review.Review {
+	r.Findings = finding.Brief(r.Findings, 4)
+	for _, names := range []*[]string{&r.Reads, &r.Writes, &r.Calls} {
+		if kept, more := result.Page(*names, 0, result.MaxReplyBytes/12); more > 0 {
+			*names = append(kept, fmt.Sprintf("and %d more", len(*names)-more))
+		}
+	}
+	return r
 }

@@ -16,6 +16,7 @@ var All = []*Tool{
 	getIndexes,
 	getExecutionPlan,
 	getStoredProcedure,
+	explainTool,
 }
 
 // Instructions is what a model is told once, at the start.

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/showplan"
 )
 
 var query = define(Tool{
@@ -26,13 +28,14 @@ type queryArgs struct {
 	MaxRows        int     `arg:"maxRows" min:"1" help:"Over all result sets. Default 1000, at most 10000"`
 	Format         string  `arg:"format" enum:"json,csv" help:"csv is shorter for many rows"`
 	TimeoutSeconds float64 `arg:"timeoutSeconds" min:"0.001" help:"Default 15"`
+	Plan           bool    `arg:"plan" help:"Also analyse the actual plan. The SQL runs to its end"`
 	DryRun         bool    `arg:"dryRun" help:"Run a write, report its counts, and roll it back"`
 	ExpectRows     *int64  `arg:"expectRows" help:"Commit one INSERT, UPDATE, DELETE or MERGE only if it affects exactly this many rows"`
 }
 
 func runQuery(ctx context.Context, t *target, args *queryArgs) (Reply, error) {
 	entry := t.pool.Entry()
-	request := mssql.Request{SQL: args.SQL, Database: t.db.Name, Timeout: entry.RequestTimeout, DryRun: args.DryRun, ExpectRows: args.ExpectRows}
+	request := mssql.Request{SQL: args.SQL, Database: t.db.Name, Timeout: entry.RequestTimeout, DryRun: args.DryRun, ExpectRows: args.ExpectRows, WithPlans: args.Plan}
 	request.Approved = t.Approved != "" && t.Approved == subjectOf(entry, request)
 	if args.TimeoutSeconds > 0 { // the caller's own limit covers connecting too
 		var cancel context.CancelFunc
@@ -62,8 +65,27 @@ func runQuery(ctx context.Context, t *target, args *queryArgs) (Reply, error) {
 	if err != nil {
 		reply.Error = message(err)
 	}
+	if args.Plan {
+		reply.Plan = actualPlan(report.Plans, min(result.Room(nil), entry.MaxReplyBytes/3))
+	}
 	if args.MaxRows > limits.Rows {
 		reply.LoweredFrom = args.MaxRows
 	}
 	return Reply{Text: reply.Text(), IsError: err != nil}, nil
+}
+
+func actualPlan(plans mssql.Plans, room int) any {
+	if len(plans.XML) == 0 {
+		return "None: the server sent no plan."
+	}
+	plan, err := showplan.Parse(showplan.Merge(plans.XML))
+	if err != nil {
+		return "Unreadable: " + err.Error()
+	}
+	digest := digestOf(plan, 0, room)
+	if digest.Truncated || plans.Dropped > 0 { // no offset is offered: the SQL would run again
+		digest.paging = paging{true, fmt.Sprintf("Shows the %d costliest of %d statements read; %d later plans were not read.",
+			len(digest.Statements), digest.StatementCount, plans.Dropped)}
+	}
+	return digest
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
@@ -24,8 +25,9 @@ func (w *Where) where() *Where { return w }
 // target is the one database that a handler sees.
 type target struct {
 	*Call
-	pool *mssql.Pool
-	db   *mssql.Database
+	pool    *mssql.Pool
+	db      *mssql.Database
+	exports config.Exports
 	// warning goes in every reply while the file is broken, since a new limit may be waiting in it.
 	warning string
 }
@@ -62,7 +64,7 @@ func (c *Call) resolve(where *Where) (*target, error) {
 	if len([]rune(database)) > 128 {
 		return nil, errors.New("a database's name has at most 128 characters")
 	}
-	t := &target{Call: c, pool: pool, db: pool.In(database)}
+	t := &target{Call: c, pool: pool, db: pool.In(database), exports: snapshot.Exports}
 	if snapshot.Err != nil {
 		t.warning = "The connections file cannot be read, so its last edit is not in force. Tell the person; list_connections says why."
 	}

@@ -78,6 +78,7 @@ func findWrite(sql string) (write string) {
 		rest := utf16.Decode(utf16.Encode([]rune(sql))[node.FieldByName("StartOffset").Int():])
 		return execKeyword.MatchString(string(rest))
 	}
+	invalid := false
 	walk(reflect.ValueOf(secondOpinion(sql)), func(node reflect.Value) {
 		kind, isStatement := strings.CutSuffix(node.Type().Name(), "Statement")
 		switch {
@@ -85,7 +86,9 @@ func findWrite(sql string) (write string) {
 			write = kind
 		case kind == "NextValueForExpression", kind == "ExecutableStringList", strings.HasPrefix(kind, "OpenQuery"), strings.HasPrefix(kind, "OpenRowset"):
 			write = kind
-		case kind == "ExecuteSpecification" && saysExec(node):
+		case kind == "ExecuteSpecification" && !saysExec(node):
+			invalid = true
+		case kind == "ExecuteSpecification":
 			node = reflect.Indirect(node.FieldByName("ExecutableEntity").Elem())
 			if !node.IsValid() {
 				return
@@ -100,6 +103,9 @@ func findWrite(sql string) (write string) {
 			}
 		}
 	})
+	if invalid {
+		return ""
+	}
 	return write
 }
 

@@ -79,3 +79,28 @@ func nameOf(parts []string) (name Name, ok bool) {
 	copy(padded[3-len(parts):], parts)
 	return Name{padded[0], padded[1], padded[2]}, padded[2] != ""
 }
+
+// QuoteAll is QuoteIfNeeded for a list.
+func QuoteAll(names []string) []string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = QuoteIfNeeded(name)
+	}
+	return quoted
+}
+
+// IndexName makes up a name for an index on the keys.
+func IndexName(keys []string) string {
+	const longest = 100
+	name := []rune("IX_" + strings.NewReplacer("[", "", "]", "", " ", "").Replace(strings.Join(keys, "_")))
+	return QuoteIfNeeded(string(name[:min(len(name), longest)]))
+}
+
+// CreateIndex writes the statement for a new index. Its arguments must be quoted already.
+func CreateIndex(table string, keys, includes []string) string {
+	sql := "CREATE INDEX " + IndexName(keys) + " ON " + table + " (" + strings.Join(keys, ", ") + ")"
+	if len(includes) > 0 {
+		sql += " INCLUDE (" + strings.Join(includes, ", ") + ")"
+	}
+	return sql + ";"
+}

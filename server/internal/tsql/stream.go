@@ -128,3 +128,13 @@ func (s *Stream) refuse(i int, reason string) *Refusal {
 }
 
 func (s *Stream) refuseUnclear(i int) *Refusal { return s.refuse(i, doubts[s.At(i).doubt]) }
+
+// Spells reports whether the tokens from i are these words, known keywords or not.
+func (s *Stream) Spells(i int, words ...string) bool {
+	for n, word := range words {
+		if !strings.EqualFold(s.Text(i+n), word) {
+			return false
+		}
+	}
+	return true
+}

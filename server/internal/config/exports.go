@@ -1,0 +1,38 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Exports is the top-level "exports" section.
+type Exports struct {
+	Folder   string
+	Timeout  time.Duration
+	MaxBytes int64
+}
+
+var exportKeys = (&section{keys: "folder timeout maxBytes"}).indexed()
+
+func (f *File) readExports(members object, origin origin) error {
+	r := newReader(origin, false)
+	exportKeys.flatten(members, "", r.settings, func(warning string) { f.warn("exports", warning) })
+	folder := r.text("folder")
+	if folder != "" && origin.source.Foreign {
+		f.warn("exports", origin.distrust("its own export folder").Error())
+		folder = ""
+	}
+	f.Exports = Exports{
+		Folder:   cmp.Or(origin.path(folder), filepath.Join(UserDir(), "exports")),
+		Timeout:  r.milliseconds("timeout", 10*time.Minute),
+		MaxBytes: int64(r.integer("maxBytes", 2e9, 1, math.MaxInt64>>11)),
+	}
+	if len(r.problems) > 0 || r.locked {
+		return errors.New(`in "exports": ` + cmp.Or(strings.Join(r.problems, "; "), "the keychain cannot be used"))
+	}
+	return nil
+}

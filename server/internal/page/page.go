@@ -1,0 +1,19 @@
+// Package page draws self-contained HTML pages. They have no script, and load nothing.
+package page
+
+import (
+	"embed"
+	"html/template"
+	"io"
+)
+
+//go:embed *.tmpl
+var files embed.FS
+
+func render(w io.Writer, name string, data any) error {
+	t, err := template.ParseFS(files, "frame.tmpl", name)
+	if err != nil {
+		return err
+	}
+	return t.ExecuteTemplate(w, name, data)
+}

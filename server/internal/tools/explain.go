@@ -1,0 +1,117 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/deadlock"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/explain"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/showplan"
+)
+
+var explainTool = define(Tool{
+	Name:        "explain",
+	Title:       "Explain a saved plan or deadlock",
+	Description: "Analyses a saved execution plan or deadlock graph, with no database. Pass a path instead of reading the file yourself.",
+}, runExplain)
+
+type explainArgs struct {
+	Path    string `arg:"path" help:"A .sqlplan, .xdl or .xml file"`
+	XML     string `arg:"xml" help:"In place of path"`
+	Against string `arg:"against" help:"A second plan's path or XML: says what changed from the first to it"`
+	Offset  int    `arg:"offset"`
+}
+
+func runExplain(_ context.Context, call *Call, args *explainArgs) (Reply, error) {
+	if (args.Path == "") == (args.XML == "") {
+		return Reply{}, errors.New("give either path or xml")
+	}
+	first, err := call.open(args.Path+args.XML, args.XML != "")
+	switch {
+	case err != nil:
+		return Reply{}, err
+	case args.Against != "":
+		second, err := call.open(args.Against, strings.HasPrefix(strings.TrimLeft(args.Against, "\uFEFF \t\r\n"), "<"))
+		if err != nil {
+			return Reply{}, err
+		}
+		return planChanges(first, second, args.Offset)
+	case first.Plan != nil:
+		return jsonReply(digestOf(first.Plan, args.Offset, result.Room(nil))), nil
+	}
+	var reply struct {
+		paging
+		Deadlocks []*deadlock.Deadlock `json:"deadlocks"`
+	}
+	for _, d := range first.Deadlocks {
+		fitDeadlock(d)
+	}
+	reply.Deadlocks, reply.paging = pageOf(first.Deadlocks, "deadlocks", args.Offset, reply)
+	return jsonReply(reply), nil
+}
+
+func (c *Call) open(source string, isXML bool) (*explain.Document, error) {
+	if isXML {
+		d, err := explain.Text(source, explain.BriefText)
+		if err != nil {
+			return nil, fmt.Errorf("cannot explain the XML: %w", err)
+		}
+		return d, nil
+	}
+	// On Windows, opening \\host\share sends the user's identity to that host.
+	if strings.HasPrefix(strings.ReplaceAll(source, `\`, "/"), "//") {
+		return nil, errors.New("a network path is not opened; copy the file to this machine")
+	}
+	return explain.File(source, explain.BriefText)
+}
+
+func planChanges(first, second *explain.Document, offset int) (Reply, error) {
+	changes, err := first.Against(second)
+	if err != nil {
+		return Reply{}, err
+	}
+	var reply struct {
+		paging
+		Changes []showplan.Change `json:"changes"`
+	}
+	if reply.Changes, reply.paging = pageOf(changes, "statements", offset, reply); len(changes) == 0 {
+		reply.Note = "The plans use the same operators and indexes, and their figures are within 10%."
+	}
+	return jsonReply(reply), nil
+}
+
+// fitDeadlock keeps one graph, however large, within a reply.
+func fitDeadlock(d *deadlock.Deadlock) {
+	d.Cycles, _ = result.Page(d.Cycles, 0, result.MaxReplyBytes/10)
+	d.Victims, _ = result.Page(d.Victims, 0, result.MaxReplyBytes/20)
+	kept, _ := result.Page(d.Processes, 0, result.MaxReplyBytes/2)
+	d.Processes, d.ProcessesLeftOut = kept, len(d.Processes)-len(kept)
+}
+
+type planDigest struct {
+	paging
+	Metadata *result.Metadata `json:"metadata,omitempty"`
+	*showplan.Digest
+}
+
+// digestOf fits a digest in room: the findings, then a page of statements.
+func digestOf(plan *showplan.Plan, offset, room int) planDigest {
+	const mostStatements = 10
+	d := planDigest{Digest: plan.Digest(showplan.Brief)}
+	statements, findings := d.Statements, d.Findings
+	if d.Findings, _ = result.Page(findings, 0, room/2); offset > 0 {
+		d.Findings = findings[:0]
+	}
+	d.Statements = nil
+	d.Statements, _ = result.Page(statements[:min(len(statements), offset+mostStatements)], offset, room-result.WireSize(result.JSON(d)))
+	if next := offset + len(d.Statements); next < len(statements) {
+		d.paging = paging{true, fmt.Sprintf("Shows the costliest statements %d to %d of %d; pass offset=%d for more. The findings cover all.", offset+1, next, len(statements), next)}
+	}
+	if offset == 0 && len(d.Findings) < len(findings) {
+		d.Note += fmt.Sprintf(" %d milder findings are left out.", len(findings)-len(d.Findings))
+	}
+	return d
+}
