@@ -5,6 +5,7 @@ import { compare } from "./compare.js";
 import { ours, peers } from "./contenders.js";
 import { editor } from "./editor.js";
 import { faults } from "./faults.js";
+import { fleet } from "./fleet.js";
 import { launcher } from "./launcher.js";
 import { withLiveDatabase } from "./live.js";
 import { plans } from "./plans.js";
@@ -23,6 +24,7 @@ const sections = {
   faults,
   editor,
   plans,
+  fleet,
 };
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, ${process.platform}. Times are medians.`);

@@ -76,7 +76,7 @@ var (
 	since    = regexp.MustCompile(`(?m)^-- Since (\d{4})`)
 	// plainWords may stand alone without being a column: types, date parts and the like.
 	plainWords = strings.Fields(`bit int bigint float decimal nvarchar varchar varbinary xml datetime datetime2 datetimeoffset max
-		second minute hour day APPLY PARTITION LOCK_TIMEOUT RECOMPILE NOLOCK DATABASE_DEFAULT`)
+		second minute hour day APPLY PARTITION LOCK_TIMEOUT RECOMPILE NOLOCK DATABASE_DEFAULT Latin1_General_CI_AS`)
 )
 
 // Built-in SQL qualifies each column with its view's alias, so that this check can be exact.

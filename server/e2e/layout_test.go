@@ -13,7 +13,8 @@ var layers = []string{
 	"serve",
 	"tools",
 	"fleet explain page",
-	"mssql catalog showplan deadlock review",
+	"catalog",
+	"mssql showplan deadlock review",
 	"config xmltree",
 	"tsql result finding waits exports near lazy",
 }

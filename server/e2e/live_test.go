@@ -40,6 +40,7 @@ func startLive(t *testing.T, names ...string) *live {
 			connection(name+"-rw", object{"database": database, "readonly": false, "pool": object{"max": 1}}))
 	}
 	h := newHome(t, entries...)
+	writeFile(t, h.file, marshal(object{"connections": entries, "exports": object{"folder": h.dir}}))
 	h.env = os.Environ() // the entry may need the user's variables and identity
 	l.client = h.start()
 	l.emulated = strings.Contains(l.must("admin", "SELECT @@VERSION").text, "Babelfish")

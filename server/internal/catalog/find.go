@@ -46,11 +46,14 @@ func (r Reader) grantViewDefinition() string { return "GRANT VIEW DEFINITION TO 
 func (r Reader) wrongKind(ctx context.Context, o *Object) error {
 	switch o.Kind() {
 	case Synonym:
-		var base []columnText
-		if err := r.fetch(ctx, []string{"synonym"}, idRange(o.ID, o.ID), &base); err != nil || len(base) == 0 {
+		var rows partRows
+		names, targets := rows.plan(Sources)
+		params := idRange(o.ID, o.ID)
+		params["text"] = ""
+		if err := r.fetch(ctx, names, params, targets...); err != nil || len(rows.synonyms) == 0 {
 			return fmt.Errorf("%s is a synonym; ask for the object that it stands for", o.FullName())
 		}
-		return fmt.Errorf("%s is a synonym for %s; ask for that", o.FullName(), base[0].Definition)
+		return fmt.Errorf("%s is a synonym for %s; ask for that", o.FullName(), rows.synonyms[0].Definition)
 	case Table:
 		return fmt.Errorf("%s is a table; use get_schema", o.FullName())
 	}
@@ -69,4 +72,11 @@ func fullNames(objects []*Object) []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// Named is a test for objects that are read already.
+func Named(name tsql.Name) func(*Object) bool {
+	return func(o *Object) bool {
+		return strings.EqualFold(o.Name, name.Object) && (name.Schema == "" || strings.EqualFold(o.Schema, name.Schema))
+	}
 }

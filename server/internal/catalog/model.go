@@ -35,6 +35,8 @@ type Object struct {
 	System       bool
 
 	Description string
+	Definition  string // "" if it is hidden or encrypted
+	Disabled    bool
 	Rows        *int64
 	Columns     []Column
 	Indexes     []Index

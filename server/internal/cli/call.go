@@ -31,7 +31,12 @@ func (c *callCommand) Run(a *app) error {
 		return err
 	}
 	call := &tools.Call{Fleet: a.fleet, Arguments: result.JSON(arguments), CanAsk: isTerminal(os.Stdin) && isTerminal(os.Stderr)}
+	bar := new(progressBar)
+	if isTerminal(os.Stderr) {
+		call.Progress = bar.draw
+	}
 	reply := tool.Run(a.ctx, call)
+	bar.clear()
 	if reply.Question != nil && a.confirm(reply.Question.Text) {
 		call.Approved = reply.Question.Subject
 		reply = tool.Run(a.ctx, call)

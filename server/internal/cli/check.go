@@ -46,7 +46,7 @@ func (a *app) checkAll(snapshot *fleet.Snapshot) checkReport {
 		return checkReport{Error: snapshot.Err.Error(), Connections: []checked{}}
 	}
 	report := checkReport{Source: snapshot.Source.String(), Warnings: snapshot.Warnings}
-	report.Connections = fleet.Each(snapshot.Entries, func(entry *config.Entry) checked {
+	report.Connections = fleet.Each(snapshot.Entries, fleet.MaxParallel, func(entry *config.Entry) checked {
 		start := time.Now()
 		err := a.ping(snapshot, entry.Name)
 		c := checked{Name: entry.Name, Group: entry.Group, OK: err == nil, Millis: time.Since(start).Milliseconds()}

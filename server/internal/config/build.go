@@ -32,10 +32,12 @@ func (d *draft) build(unlock bool) (entry *Entry, warnings []string, err error) 
 		r.fail("%q must be an object in { }", path)
 	}
 	e := &Entry{
-		Name:        r.label("name", 200),
-		Group:       r.label("connectionGroup", 200),
-		Description: r.description(),
-		Database:    r.label("database", 512),
+		Name:         r.label("name", 200),
+		Group:        r.label("connectionGroup", 200),
+		Description:  r.freeText("description", 1000),
+		Notes:        r.freeText("notes", 8000),
+		PinnedTables: r.texts("pinnedTables"),
+		Database:     r.label("database", 512),
 	}
 	if r.locked && r.waiting["name"] {
 		r.fail(`"name" cannot come from the keychain`)
@@ -57,12 +59,11 @@ func (d *draft) build(unlock bool) (entry *Entry, warnings []string, err error) 
 	return e, r.warnings, err
 }
 
-// description is free text, so nothing in it disables the entry. Every reply repeats it.
-func (r *reader) description() string {
-	const longest = 1000
-	text := r.text("description")
+// freeText is shown to the agent, and nothing in it disables the entry.
+func (r *reader) freeText(key string, longest int) string {
+	text := r.text(key)
 	if at := holdsPassword().FindStringIndex(text); at != nil {
-		r.warn(`"description" holds what looks like a password, so its end is hidden`)
+		r.warn("%q holds what looks like a password, so its end is hidden", key)
 		text = text[:at[0]] + "..."
 	}
 	if len(text) > longest {

@@ -39,6 +39,8 @@ const (
 // Entry is one connection. It never changes once loaded.
 type Entry struct {
 	Name, Group, Description string
+	Notes                    string // for the agent
+	PinnedTables             []string
 	Server                   string // as shown to people
 	Address                  Address
 	Database                 string

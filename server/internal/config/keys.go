@@ -27,7 +27,7 @@ type knownKey struct{ name, setting string }
 const loginKeys = "clientId clientSecret tenantId token domain password "
 
 var entryKeys = (&section{
-	keys: loginKeys + `name connectionGroup description server port database user connectionString
+	keys: loginKeys + `name connectionGroup description notes pinnedTables server port database user connectionString
 		encrypt trustServerCertificate caFile hostNameInCertificate tlsMinVersion
 		readOnly allowProcedures maxRows maxReplyBytes requestTimeout connectionTimeout timeout
 		authentication_type=authentication

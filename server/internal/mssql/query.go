@@ -20,6 +20,8 @@ type Request struct {
 	SQL      string
 	Database string        // "" is the entry's
 	Timeout  time.Duration // from when a session is ready; zero is none
+	// ReadOnly guards the request whatever the entry allows.
+	ReadOnly bool
 	// Approved: the person has allowed this very request.
 	Approved   bool
 	DryRun     bool
@@ -55,7 +57,7 @@ func (p *Pool) Query(ctx context.Context, req Request, sink result.Sink) (*Repor
 		return report, err
 	}
 	listed := p.entry.AllowProcedures
-	if p.entry.Mode == config.Writable {
+	if p.entry.Mode == config.Writable && !req.ReadOnly {
 		listed = nil // what they write is meant to stay
 	}
 	verdict := tsql.Guard(script, listed)
@@ -66,6 +68,9 @@ func (p *Pool) Query(ctx context.Context, req Request, sink result.Sink) (*Repor
 			report.Outcome = "Dry run of a batch that only reads: nothing was changed."
 		}
 		return report, p.read(ctx, req, script, verdict, sink, report)
+	}
+	if verdict.Refusal != nil && req.ReadOnly {
+		return report, fmt.Errorf("not run: this tool only reads, and %w", verdict.Refusal)
 	}
 	if verdict.Refusal != nil && p.entry.Mode == config.ReadOnly {
 		return report, fmt.Errorf("not run: the connection is read-only, and %w. If that word is a name, put it in [brackets]; "+

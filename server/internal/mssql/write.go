@@ -53,6 +53,9 @@ func planWrite(req Request, script *tsql.Script) (*writePlan, error) {
 // write sends the script once, exactly as given, and never cancels it at a cap.
 func (p *Pool) write(ctx context.Context, w *writePlan, sink result.Sink, report *Report) error {
 	use := usage{database: w.Database, timeout: w.Timeout, cleanup: reset, once: true}
+	if w.script.Mentions("IDENTITY_INSERT", "CONTEXT_INFO") { // not every engine's reset undoes them
+		use.cleanup = discard
+	}
 	return p.use(ctx, use, func(ctx context.Context, s *session) (bool, error) {
 		report.Database = s.database
 		if s.fellBack {

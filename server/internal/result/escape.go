@@ -52,8 +52,16 @@ func AppendJSONString(dst []byte, s string) []byte {
 // appendCSVField quotes per RFC 4180, and also "" so that it differs from NULL, and a leading --
 // so that no value passes for the heading of a result set.
 func appendCSVField(dst []byte, s string) []byte {
-	s = strings.ToValidUTF8(s, "\uFFFD")
-	if s != "" && !strings.ContainsAny(s, "\",\r\n") && !strings.HasPrefix(s, "--") {
+	plain, ascii := s != "" && !strings.HasPrefix(s, "--"), true
+	for i := range len(s) {
+		// Excel splits at ; where that is the list separator.
+		c := s[i]
+		plain, ascii = plain && c != '"' && c != ',' && c != '\r' && c != '\n' && c != ';', ascii && c < utf8.RuneSelf
+	}
+	if !ascii {
+		s = strings.ToValidUTF8(s, "\uFFFD")
+	}
+	if plain {
 		return append(dst, s...)
 	}
 	return append(append(append(dst, '"'), strings.ReplaceAll(s, `"`, `""`)...), '"')

@@ -71,17 +71,8 @@ func (r *Rows) Begin(columns []Column) bool {
 	if r.endDocument(); r.cut != Whole {
 		return false
 	}
-	r.columns, r.prefixes = columns, make([][]byte, len(columns))
-	for i, name := range DistinctNames(columns) {
-		if i > 0 {
-			r.prefixes[i] = []byte{','}
-		}
-		if r.csv {
-			r.text = appendCSVField(append(r.text, r.prefixes[i]...), name)
-		} else {
-			r.prefixes[i] = append(AppendJSONString(r.prefixes[i], name), ':')
-		}
-	}
+	r.columns = columns
+	r.text, r.prefixes = r.heading(r.text, columns)
 	r.sets, r.begun = append(r.sets, len(r.parts)), r.begun+1
 	return r.endPart(len(`\n\n-- recordset 1000000\n`))
 }
@@ -166,10 +157,14 @@ func (r *Rows) size() int {
 
 // fit drops rows from the end until the rest fits, and reports whether all did.
 func (r *Rows) fit(budget int) bool {
-	if r.size() <= budget {
+	return r.dropWhile(ByBytes, func() bool { return r.size() > budget })
+}
+
+func (r *Rows) dropWhile(why Cut, tooMuch func() bool) (keptAll bool) {
+	if !tooMuch() {
 		return true
 	}
-	for len(r.parts) > 0 && r.size() > budget {
+	for len(r.parts) > 0 && tooMuch() {
 		r.parts = r.parts[:len(r.parts)-1]
 		if lastSet := len(r.sets) - 1; r.sets[lastSet] == len(r.parts) {
 			r.sets = r.sets[:lastSet]
@@ -177,7 +172,7 @@ func (r *Rows) fit(budget int) bool {
 			r.count--
 		}
 	}
-	r.text, r.cutCells, r.cut = r.text[:r.last().end], r.last().cutCells, ByBytes
+	r.text, r.cutCells, r.cut = r.text[:r.last().end], r.last().cutCells, why
 	return false
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 )
@@ -21,7 +22,9 @@ const (
 
 // encoder writes values in the syntax of JSON or of CSV.
 type encoder struct {
-	csv      bool
+	csv bool
+	// forFile: nothing is cut, and CSV text is kept from being run as a formula.
+	forFile  bool
 	cutCells int
 }
 
@@ -61,14 +64,18 @@ func (e *encoder) value(dst []byte, column *Column, value driver.Value) []byte {
 		case column.Type == GUID && len(v) == 16:
 			return e.quote(appendGUID(e.quote(dst), v))
 		}
-		return e.quote(appendBinary(e.quote(dst), v))
+		return e.quote(e.binary(e.quote(dst), v))
 	}
 	return e.str(dst, fmt.Sprint(value), 0)
 }
 
 // text writes s, of which unseen further characters were already dropped.
 func (e *encoder) str(dst []byte, s string, unseen int) []byte {
-	if len(s) > MaxCellChars || unseen > 0 {
+	if e.forFile {
+		if e.csv && looksLikeFormula(s) {
+			s = "'" + s
+		}
+	} else if len(s) > MaxCellChars || unseen > 0 {
 		if chars := utf8.RuneCountInString(s) + unseen; chars > MaxCellChars {
 			e.cutCells++
 			s = fmt.Sprintf("%s... (%d characters)", firstChars(s, MaxCellChars), chars)
@@ -126,7 +133,10 @@ func (e *encoder) float(dst []byte, v float64, t Type) []byte {
 	return strconv.AppendFloat(dst, v, form, -1, bits)
 }
 
-func appendBinary(dst, b []byte) []byte {
+func (e *encoder) binary(dst, b []byte) []byte {
+	if e.forFile {
+		return hex.AppendEncode(append(dst, "0x"...), b)
+	}
 	dst = hex.AppendEncode(append(dst, "0x"...), b[:min(len(b), maxBinaryBytes)])
 	if len(b) > maxBinaryBytes {
 		dst = fmt.Appendf(dst, "... (%d bytes)", len(b))
@@ -197,3 +207,24 @@ func guessTimeType(t time.Time) (kind Type, scale int) {
 }
 
 func appendPair(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
+
+// heading appends a CSV header, and returns what precedes each column's value in a row.
+func (e *encoder) heading(dst []byte, columns []Column) (_ []byte, prefixes [][]byte) {
+	prefixes = make([][]byte, len(columns))
+	for i, name := range DistinctNames(columns) {
+		if i > 0 {
+			prefixes[i] = []byte{','}
+		}
+		if e.csv {
+			dst = e.str(append(dst, prefixes[i]...), name, 0)
+		} else {
+			prefixes[i] = append(AppendJSONString(prefixes[i], name), ':')
+		}
+	}
+	return dst, prefixes
+}
+
+func looksLikeFormula(text string) bool {
+	start := strings.TrimLeft(text, " \n")
+	return start != "" && strings.IndexByte("=+-@\t\r", start[0]) >= 0
+}

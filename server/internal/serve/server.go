@@ -4,7 +4,9 @@ package serve
 import (
 	"context"
 	"errors"
+	"fmt"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
@@ -30,14 +32,28 @@ func New(f *fleet.Fleet, version string) *Server {
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "mcp-sqlserver", Title: "SQL Server fleet", Version: version}, &mcp.ServerOptions{
 		Instructions: tools.Instructions,
 		// The default would promise logging and list changes.
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		Capabilities:      &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{}, Completions: &mcp.CompletionCapabilities{}},
+		CompletionHandler: s.complete,
 	})
 	for _, tool := range tools.All {
 		// Not the generic AddTool: its validation refuses "50" and null, and its output rounds numbers.
 		s.mcp.AddTool(describe(tool), s.handler(tool))
 	}
-	s.mcp.AddReceivingMiddleware(encodeOnce)
+	s.addResources()
+	s.mcp.AddReceivingMiddleware(recoverPanics, encodeOnce, s.listResources)
 	return s
+}
+
+// recoverPanics covers the requests that are not tool calls, which recover by themselves.
+func recoverPanics(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (_ mcp.Result, err error) {
+		defer func() {
+			if fault := recover(); fault != nil {
+				err = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: fmt.Sprintf("internal error in %s: %v", method, fault)}
+			}
+		}()
+		return next(ctx, method, req)
+	}
 }
 
 func describe(tool *tools.Tool) *mcp.Tool {
@@ -54,7 +70,13 @@ func (s *Server) handler(tool *tools.Tool) mcp.ToolHandler {
 		defer cancel(nil)
 		defer context.AfterFunc(s.running, func() { cancel(errStopping) })()
 
-		call := &tools.Call{Fleet: s.fleet, Arguments: req.Params.Arguments, CanAsk: canAsk(req)}
+		call := s.newCall(req)
+		call.Arguments, call.CanAsk = req.Params.Arguments, canAsk(req)
+		if token := req.Params.GetProgressToken(); token != nil {
+			call.Progress = func(done, total int64, unit string) {
+				_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(done), Total: float64(total), Message: fmt.Sprint(done, " ", unit)})
+			}
+		}
 		var reply tools.Reply
 		var err error
 		if call.Approved, err = s.approvals.redeem(req); err != nil {

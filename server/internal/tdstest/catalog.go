@@ -5,6 +5,7 @@ import (
 	"html"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Record is a row by column name. What it lacks is NULL.
@@ -124,4 +125,44 @@ func Shop() Views {
 func TrivialPlan(sql string) string {
 	return `<ShowPlanXML xmlns="http://schemas.microsoft.com/sqlserver/2004/07/showplan"><BatchSequence><Batch><Statements><StmtSimple StatementText="` +
 		html.EscapeString(strings.TrimSpace(sql)) + `"/></Statements></Batch></BatchSequence></ShowPlanXML>`
+}
+
+// Generate adds tables of 12 columns, each with a key, an index and a foreign key.
+func (v Views) Generate(tables int) {
+	for id := 10; id < 10+tables; id++ {
+		name := fmt.Sprint("table_", id)
+		v.Add("objects", Record{"id": id, "schema": "dbo", "name": name, "type": "U"})
+		for c := 1; c <= 12; c++ {
+			v.Add("columns", Record{"id": id, "column_id": c, "name": fmt.Sprintf("column_%d_%d", id, c), "type_name": "nvarchar", "max_length": 100,
+				"nullable": c > 1, "collation": "SQL_Latin1_General_CP1_CI_AS"})
+		}
+		for i := 1; i <= 2; i++ {
+			v.Add("indexes", Record{"id": id, "index_id": i, "name": fmt.Sprint("ix_", id, "_", i), "type": []string{"", "CLUSTERED", "NONCLUSTERED"}[i], "unique": i == 1, "primary_key": i == 1})
+			v.Add("index_columns", Record{"id": id, "index_id": i, "column_id": i, "key_ordinal": 1})
+		}
+		v.Add("foreign_keys", Record{"id": id, "key_id": id, "name": "fk_" + name, "target_id": 1, "target_schema": "dbo", "target_name": "orders",
+			"own_column": fmt.Sprintf("column_%d_3", id), "target_column": "id"})
+	}
+}
+
+// Cached answers a repeated statement with the bytes of its first answer, so that a benchmark
+// measures the client.
+func Cached(handler func(*Request)) func(*Request) {
+	var answers sync.Map
+	return func(r *Request) {
+		if r.Params["scoped"] == nil {
+			return
+		}
+		key := fmt.Sprint(r.SQL, r.Params["first"], r.Params["name"])
+		if tokens, found := answers.Load(key); found {
+			r.Raw(tokens.([]byte))
+			r.Done()
+			return
+		}
+		r.Raw(nil)
+		r.recorded = []byte{}
+		handler(r)
+		answers.Store(key, r.recorded)
+		r.recorded = nil
+	}
 }

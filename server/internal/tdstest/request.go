@@ -32,6 +32,7 @@ type Request struct {
 	// held is a DONE that does not know yet whether more follows.
 	held           []byte
 	wrote, aborted bool
+	recorded       []byte // if not nil, gets a copy of what is written
 }
 
 // Error is a server error or message.
@@ -61,7 +62,9 @@ func (r *Request) Raw(tokens []byte) {
 		r.held[1] |= doneMore
 		r.session.write(r.held)
 	}
-	r.held, r.wrote = nil, true
+	if r.held, r.wrote = nil, true; r.recorded != nil {
+		r.recorded = append(r.recorded, tokens...)
+	}
 	r.session.write(tokens)
 }
 

@@ -19,6 +19,8 @@ import (
 // Argument is one argument of a tool. It comes from a struct field with these tags:
 //
 //	arg:"name" or arg:"name,required"   help:"..."   enum:"a,b"   min:"1"
+//
+// With list:"true", a string of comma-separated items may also come as an array.
 type Argument struct {
 	Name     string   `json:"-"`
 	Required bool     `json:"-"`
@@ -26,6 +28,7 @@ type Argument struct {
 	Help     string   `json:"description,omitempty"`
 	Enum     []string `json:"enum,omitempty"`
 	min      float64
+	list     bool
 	field    []int
 }
 
@@ -47,6 +50,7 @@ func argumentsOf(t reflect.Type) (args []Argument) {
 		if enum := field.Tag.Get("enum"); enum != "" {
 			arg.Enum = strings.Split(enum, ",")
 		}
+		arg.list = field.Tag.Get("list") != ""
 		arg.min, _ = strconv.ParseFloat(field.Tag.Get("min"), 64)
 		args = append(args, arg)
 	}
@@ -121,6 +125,11 @@ func (a *Argument) assign(field reflect.Value, value any) error {
 		field = field.Elem()
 	}
 	text, isText := value.(string)
+	if items, isList := value.([]any); isList && a.list {
+		for _, item := range items {
+			text, isText = text+fmt.Sprint(item)+",", true
+		}
+	}
 	switch a.Type {
 	case "string":
 		if a.Enum != nil {

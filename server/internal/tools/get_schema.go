@@ -39,7 +39,7 @@ type schemaReply struct {
 	Schema   []tableSchema   `json:"schema"`
 }
 
-const schemaParts = catalog.Sizes | catalog.Indexes | catalog.Constraints
+const schemaParts = catalog.Sizes | catalog.Columns | catalog.Indexes | catalog.Constraints
 
 func schemaOf(o *catalog.Object) tableSchema {
 	s := tableSchema{Table: o.FullName(), Rows: o.Rows, Description: o.Description, Columns: o.Columns, ForeignKeys: o.ForeignKeys, Checks: o.Checks}

@@ -17,6 +17,11 @@ var All = []*Tool{
 	getExecutionPlan,
 	getStoredProcedure,
 	explainTool,
+	queryGroup,
+	searchSchema,
+	getRelationships,
+	compareSchemas,
+	exportQuery,
 }
 
 // Instructions is what a model is told once, at the start.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
@@ -35,14 +34,10 @@ type queryArgs struct {
 
 func runQuery(ctx context.Context, t *target, args *queryArgs) (Reply, error) {
 	entry := t.pool.Entry()
-	request := mssql.Request{SQL: args.SQL, Database: t.db.Name, Timeout: entry.RequestTimeout, DryRun: args.DryRun, ExpectRows: args.ExpectRows, WithPlans: args.Plan}
+	request := mssql.Request{SQL: args.SQL, Database: t.db.Name, DryRun: args.DryRun, ExpectRows: args.ExpectRows, WithPlans: args.Plan}
 	request.Approved = t.Approved != "" && t.Approved == subjectOf(entry, request)
-	if args.TimeoutSeconds > 0 { // the caller's own limit covers connecting too
-		var cancel context.CancelFunc
-		ctx, cancel = mssql.WithTimeout(ctx, time.Duration(args.TimeoutSeconds*float64(time.Second)))
-		defer cancel()
-		request.Timeout = 0
-	}
+	ctx, cancel := limitTime(ctx, &request, entry, args.TimeoutSeconds)
+	defer cancel()
 	limits := result.Limits{Rows: min(cmp.Or(args.MaxRows, entry.MaxRows), config.MaxRowsLimit), Bytes: entry.MaxReplyBytes}
 	rows := result.NewRows(limits, args.Format == "csv")
 	report, err := t.pool.Query(ctx, request, rows)

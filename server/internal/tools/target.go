@@ -9,6 +9,7 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
@@ -35,7 +36,7 @@ type target struct {
 // onTarget resolves the connection for a handler, and labels its errors.
 func onTarget[A interface{ where() *Where }](handle func(context.Context, *target, A) (Reply, error)) func(context.Context, *Call, A) (Reply, error) {
 	return func(ctx context.Context, call *Call, args A) (Reply, error) {
-		t, err := call.resolve(args.where())
+		t, err := call.resolve(call.Fleet.Current(), args.where())
 		if err != nil {
 			return Reply{}, err
 		}
@@ -47,8 +48,7 @@ func onTarget[A interface{ where() *Where }](handle func(context.Context, *targe
 	}
 }
 
-func (c *Call) resolve(where *Where) (*target, error) {
-	snapshot := c.Fleet.Current()
+func (c *Call) resolve(snapshot *fleet.Snapshot, where *Where) (*target, error) {
 	instance, err := snapshot.Lookup(where.Connection)
 	if err != nil {
 		return nil, err

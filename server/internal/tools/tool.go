@@ -38,6 +38,8 @@ type Call struct {
 	Arguments json.RawMessage
 	// CanAsk: a Question in the reply will reach the person.
 	CanAsk bool
+	// Progress, if set, hears how far a long call has come. The total is 0 if it is unknown.
+	Progress func(done, total int64, unit string)
 	// Approved is the Subject of the question that the person has just said yes to.
 	Approved string
 }
@@ -106,7 +108,11 @@ type paging struct {
 
 // pageOf takes the items from offset that fit in a reply beside rest.
 func pageOf[T any](items []T, what string, offset int, rest any) ([]T, paging) {
-	page, next := result.Page(items, offset, result.Room(rest))
+	return pageWithin(items, what, offset, result.Room(rest))
+}
+
+func pageWithin[T any](items []T, what string, offset, room int) ([]T, paging) {
+	page, next := result.Page(items, offset, room)
 	switch {
 	case next > 0:
 		return page, paging{true, fmt.Sprintf("Shows %s %d to %d of %d; pass offset=%d for more.", what, offset+1, next, len(items), next)}

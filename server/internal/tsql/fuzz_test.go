@@ -78,8 +78,11 @@ func findWrite(sql string) (write string) {
 		rest := utf16.Decode(utf16.Encode([]rune(sql))[node.FieldByName("StartOffset").Int():])
 		return execKeyword.MatchString(string(rest))
 	}
-	invalid := false
+	invalid, tempsSeen := false, 0
 	walk(reflect.ValueOf(secondOpinion(sql)), func(node reflect.Value) {
+		if id, ok := node.Interface().(ast.Identifier); ok && strings.HasPrefix(id.Value, "#") {
+			tempsSeen++
+		}
 		kind, isStatement := strings.CutSuffix(node.Type().Name(), "Statement")
 		switch {
 		case isStatement && !slices.Contains(readingStatements, kind) && !slices.Contains(tableStatements, kind):
@@ -103,7 +106,7 @@ func findWrite(sql string) (write string) {
 			}
 		}
 	})
-	if invalid {
+	if skippedInput := tempsSeen < strings.Count(sql, "#"); invalid || skippedInput {
 		return ""
 	}
 	return write

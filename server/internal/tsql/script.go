@@ -155,3 +155,15 @@ func (s *Stream) startsUnreservedStatement(i int) bool {
 	}
 	return false
 }
+
+// Mentions reports whether any of the keywords appears outside strings and comments.
+func (s *Script) Mentions(keywords ...string) bool {
+	for b := range s.Batches {
+		for i := range s.Batches[b].Tokens {
+			if s.Batches[b].Is(i, keywords...) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -81,6 +81,8 @@ export const sections: { title: string; folded?: boolean; fields: Field[] }[] = 
     title: "What the agent may do",
     fields: [
       { setting: "readOnly", label: "Writes" },
+      { setting: "notes", label: "Notes for the agent", kind: "long", hint: "Such as: amounts are in cents" },
+      { setting: "pinnedTables", label: "Tables to show it first", kind: "list", hint: "One on each line" },
       {
         setting: "allowProcedures",
         label: "Procedures that count as reads",

@@ -15,13 +15,16 @@ import (
 func main() {
 	latency := flag.Duration("latency", 0, "delay before each answer")
 	silentAt := flag.Int("silent", 0, "fall silent at pre-login (1), TLS (2) or login (3)")
+	tables := flag.Int("tables", 0, "generated tables in the catalog")
 	flag.Parse()
 	views := tdstest.Shop()
+	views.Generate(*tables)
+	catalog := tdstest.Cached(views.Answer)
 	server, err := tdstest.Start(tdstest.Options{
 		Latency: *latency, SilentAt: tdstest.Stage(*silentAt), Plan: tdstest.TrivialPlan, Forget: true,
 		Handler: func(r *tdstest.Request) {
 			tdstest.Samples(r)
-			views.Answer(r)
+			catalog(r)
 		},
 	})
 	if err != nil {

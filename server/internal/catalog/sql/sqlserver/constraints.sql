@@ -1,7 +1,8 @@
 -- Foreign keys, one row for each pair of columns, and check constraints.
 SELECT f.parent_object_id AS id, f.object_id AS key_id, f.name, f.is_system_named AS system_named,
        f.referenced_object_id AS target_id, s.name AS target_schema, t.name AS target_name,
-       c.parent_column_id AS column_id, COL_NAME(c.referenced_object_id, c.referenced_column_id) AS target_column,
+       COL_NAME(c.parent_object_id, c.parent_column_id) AS own_column,
+       COL_NAME(c.referenced_object_id, c.referenced_column_id) AS target_column,
        f.delete_referential_action_desc AS on_delete, f.update_referential_action_desc AS on_update,
        f.is_disabled AS disabled, f.is_not_trusted AS untrusted
 FROM sys.foreign_keys AS f

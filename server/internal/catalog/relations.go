@@ -1,0 +1,190 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/review"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+)
+
+// Link is a foreign key with both its tables.
+type Link struct {
+	From, To *Object
+	Key      *ForeignKey
+}
+
+func (l Link) String() string {
+	text := fmt.Sprintf("%s (%s) → %s (%s)", l.From.FullName(), list(l.Key.Columns), l.Key.Target, list(l.Key.TargetColumns))
+	return text + l.Key.options()
+}
+
+func list(columns []string) string { return strings.Join(tsql.QuoteAll(columns), ", ") }
+
+func (k *ForeignKey) options() string {
+	return labelled(" ON DELETE ", k.OnDelete) + labelled(" ON UPDATE ", k.OnUpdate) + state(k.Disabled, k.Untrusted)
+}
+
+func labelled(label, value string) string {
+	if value == "" {
+		return ""
+	}
+	return label + value
+}
+
+func state(disabled, untrusted bool) string {
+	switch {
+	case disabled:
+		return " (disabled)"
+	case untrusted:
+		return " (not trusted)"
+	}
+	return ""
+}
+
+// Graph is a database's tables with their foreign keys, around one table.
+type Graph struct {
+	Table   *Object
+	objects []*Object
+	links   map[int64][]Link // each under both of its tables
+}
+
+// Graph reads the foreign keys, and the sources that mention the table.
+func (r Reader) Graph(ctx context.Context, table *Object) (*Graph, error) {
+	schema, err := r.read(ctx, Constraints|Sources, squash(table.Name))
+	if err != nil {
+		return nil, err
+	}
+	g := &Graph{Table: table, objects: schema.Objects, links: map[int64][]Link{}}
+	objects := index(schema.Objects)
+	for _, o := range schema.Objects {
+		for i := range o.ForeignKeys {
+			link := Link{o, objects.get(o.ForeignKeys[i].TargetID), &o.ForeignKeys[i]}
+			if g.links[o.ID] = append(g.links[o.ID], link); link.To != o {
+				g.links[link.To.ID] = append(g.links[link.To.ID], link)
+			}
+		}
+	}
+	return g, nil
+}
+
+// Links are the table's own foreign keys, then those that point at it.
+func (g *Graph) Links() (out, in []Link) {
+	for _, link := range g.links[g.Table.ID] {
+		if link.From.ID == g.Table.ID {
+			out = append(out, link)
+		} else {
+			in = append(in, link)
+		}
+	}
+	return out, in
+}
+
+// Users lists the modules that read or write the table, and its triggers.
+func (g *Graph) Users() (users []string) {
+	isTable := func(text string) bool {
+		name, err := tsql.ParseName(text)
+		return err == nil && strings.EqualFold(name.Object, g.Table.Name) && (name.Schema == "" || strings.EqualFold(name.Schema, g.Table.Schema))
+	}
+	for _, o := range g.objects {
+		var uses []string
+		if o.Kind() == Trigger && o.ParentID == g.Table.ID {
+			uses = append(uses, "fires on it")
+		}
+		source := review.Source(o.Definition)
+		if slices.ContainsFunc(source.Reads, isTable) {
+			uses = append(uses, "reads")
+		}
+		if slices.ContainsFunc(source.Writes, isTable) {
+			uses = append(uses, "writes")
+		}
+		if o.Kind() == Synonym && isTable(o.Definition) {
+			uses = append(uses, "stands for it")
+		}
+		if uses != nil {
+			users = append(users, fmt.Sprintf("%s %s: %s", o.Kind(), o.FullName(), strings.Join(uses, ", ")))
+		}
+	}
+	return users
+}
+
+func (l Link) other(id int64) *Object {
+	if l.From.ID == id {
+		return l.To
+	}
+	return l.From
+}
+
+// Path is the shortest chain of foreign keys, in either direction, from the table to another.
+func (g *Graph) Path(to *Object) (path []Link) {
+	if to.ID == g.Table.ID {
+		if i := slices.IndexFunc(g.links[to.ID], func(l Link) bool { return l.From == l.To }); i >= 0 {
+			return g.links[to.ID][i : i+1]
+		}
+		return nil
+	}
+	reachedBy := map[int64]*Link{g.Table.ID: {}, 0: {}} // 0 is any table that the login cannot see
+	for queue := []int64{g.Table.ID}; len(queue) > 0 && reachedBy[to.ID] == nil; queue = queue[1:] {
+		for i, link := range g.links[queue[0]] {
+			if next := link.other(queue[0]).ID; reachedBy[next] == nil {
+				reachedBy[next], queue = &g.links[queue[0]][i], append(queue, next)
+			}
+		}
+	}
+	for at := to.ID; at != g.Table.ID && reachedBy[at] != nil; at = reachedBy[at].other(at).ID {
+		path = append(path, *reachedBy[at])
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// Alternatives are the other foreign keys between the same tables as a path's.
+func (g *Graph) Alternatives(path []Link) (others []Link) {
+	for _, step := range path {
+		for _, link := range g.links[step.From.ID] {
+			if link.Key != step.Key && link.other(step.From.ID) == step.To {
+				others = append(others, link)
+			}
+		}
+	}
+	return others
+}
+
+// From writes a path as a FROM clause.
+func (g *Graph) From(path []Link) string {
+	at, clause := g.Table.ID, "FROM "+g.Table.FullName()+" AS t1"
+	for i, link := range path {
+		near, far := link.Key.Columns, link.Key.TargetColumns
+		if link.From.ID != at {
+			near, far = far, near
+		}
+		var conditions []string
+		for n := range near {
+			conditions = append(conditions, fmt.Sprintf("t%d.%s = t%d.%s", i+2, tsql.QuoteIfNeeded(far[n]), i+1, tsql.QuoteIfNeeded(near[n])))
+		}
+		next := link.other(at)
+		at, clause = next.ID, clause+fmt.Sprintf("\nJOIN %s AS t%d ON %s", next.FullName(), i+2, strings.Join(conditions, " AND "))
+	}
+	return clause
+}
+
+// Mermaid draws links as an entity-relationship diagram.
+func Mermaid(links []Link) string {
+	// Mermaid has no escapes inside these quotes.
+	quote := func(text string) string {
+		return `"` + strings.Map(func(r rune) rune {
+			if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" ._,-", r) {
+				return r
+			}
+			return '_'
+		}, text) + `"`
+	}
+	diagram := "erDiagram"
+	for _, l := range links {
+		diagram += fmt.Sprintf("\n  %s ||--o{ %s : %s", quote(l.To.Schema+"."+l.To.Name), quote(l.From.Schema+"."+l.From.Name), quote(strings.Join(l.Key.Columns, ", ")))
+	}
+	return diagram
+}

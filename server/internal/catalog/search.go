@@ -1,0 +1,114 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+)
+
+// Match is one thing that a search found.
+type Match struct {
+	Name   string `json:"name"`
+	Kind   string `json:"kind"`
+	Type   string `json:"type,omitempty"`
+	Found  string `json:"found,omitempty"` // the description or the line, if the name did not match
+	rank   int
+	length int
+}
+
+// squash drops case and separators, as sources.sql does.
+func squash(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch r {
+		case '_', ' ', '-', '.', '[', ']':
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, text)
+}
+
+// The ranks, from the best.
+const (
+	sameName = iota
+	nameStarts
+	nameHolds
+	inDescription
+	inSource
+	noMatch
+)
+
+func rankName(name, wanted string) int {
+	switch name = squash(name); {
+	case name == wanted:
+		return sameName
+	case strings.HasPrefix(name, wanted):
+		return nameStarts
+	case strings.Contains(name, wanted):
+		return nameHolds
+	}
+	return noMatch
+}
+
+// Search finds text in names, descriptions and sources, the best match first.
+func (r Reader) Search(ctx context.Context, text string) (matches []Match, _ error) {
+	wanted := squash(strings.Trim(text, "%*"))
+	if wanted == "" || len(wanted) > 1000 {
+		return nil, errors.New("the text must have from 1 to 1,000 letters or digits")
+	}
+	schema, err := r.read(ctx, Columns|Sources, wanted)
+	if err != nil {
+		return nil, err
+	}
+	qualified := strings.Contains(text, ".")
+	consider := func(owner, name, description string, complete func(*Match)) bool {
+		m := Match{rank: rankName(name, wanted), length: len(name)}
+		if qualified && m.rank == noMatch && strings.HasSuffix(squash(owner+name), wanted) {
+			m.rank = sameName
+		}
+		if m.rank == noMatch && description != "" && strings.Contains(squash(description), wanted) {
+			m.rank, m.Found = inDescription, finding.Excerpt(description, 120)
+		}
+		if m.rank != noMatch {
+			complete(&m)
+			matches = append(matches, m)
+		}
+		return m.rank != noMatch
+	}
+	for _, o := range schema.Objects {
+		if !consider(o.Schema, o.Name, o.Description, func(m *Match) { m.Name, m.Kind, m.length = o.FullName(), string(o.Kind()), 0 }) {
+			if found := linesWith(o.Definition, wanted); found != "" {
+				matches = append(matches, Match{Name: o.FullName(), Kind: string(o.Kind()), Found: found, rank: inSource})
+			}
+		}
+		for _, c := range o.Columns {
+			consider(o.Schema+o.Name, c.Name, c.Description, func(m *Match) {
+				m.Name, m.Kind, m.Type = o.FullName()+"."+tsql.QuoteIfNeeded(c.Name), "column", c.Type
+			})
+		}
+	}
+	slices.SortStableFunc(matches, func(a, b Match) int { return cmp.Or(a.rank-b.rank, a.length-b.length) })
+	return matches, nil
+}
+
+// linesWith shows the first line that holds the text, and counts the others.
+func linesWith(source, wanted string) string {
+	first, count, number := "", 0, 0
+	for line := range strings.Lines(source) {
+		if number++; strings.Contains(squash(line), wanted) {
+			if count++; count == 1 {
+				first = fmt.Sprintf("line %d: %s", number, finding.Excerpt(line, 100))
+			}
+		}
+	}
+	if count > 1 {
+		return fmt.Sprintf("%s (%d lines in all)", first, count)
+	}
+	return first
+}

@@ -1,0 +1,87 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+)
+
+// ConnectionResource is a connection's notes and its pinned tables. It dials only if there are some.
+func (c *Call) ConnectionResource(ctx context.Context, connection string) (string, error) {
+	t, err := c.resolve(c.Fleet.Current(), &Where{Connection: connection})
+	if err != nil {
+		return "", err
+	}
+	entry := t.pool.Entry()
+	var reply struct {
+		paging
+		Metadata result.Metadata `json:"metadata"`
+		Notes    string          `json:"notes,omitempty"`
+		Problems []string        `json:"problems,omitempty"`
+		Schema   []tableSchema   `json:"schema,omitempty"`
+	}
+	var pinned []*catalog.Object
+	if len(entry.PinnedTables) > 0 {
+		pinned, reply.Problems = pinnedTables(ctx, t, entry.PinnedTables)
+	}
+	reply.Metadata, reply.Notes = t.metadata(), entry.Notes
+	var more int
+	if reply.Schema, more = result.Page(schemasOf(pinned), 0, result.Room(reply)); more > 0 {
+		reply.paging = paging{true, "Not all pinned tables fit; get_schema gives each."}
+	}
+	return string(result.JSON(reply)), nil
+}
+
+func pinnedTables(ctx context.Context, t *target, names []string) (pinned []*catalog.Object, problems []string) {
+	all, err := t.catalog().All(ctx, schemaParts)
+	if err != nil {
+		return nil, []string{message(err)}
+	}
+	for _, text := range names {
+		name, _ := tsql.ParseName(text)
+		found := catalog.Filter(all, catalog.Named(name))
+		if pinned = append(pinned, found...); len(found) == 0 {
+			problems = append(problems, "pinned table "+text+" was not found")
+		}
+	}
+	return pinned, problems
+}
+
+// TableResource is get_schema for one table.
+func (c *Call) TableResource(ctx context.Context, connection, table string) (string, error) {
+	c.Arguments = result.JSON(map[string]string{"connection": connection, "table": table})
+	reply := getSchema.Run(ctx, c)
+	if reply.IsError {
+		return "", errors.New(reply.Text)
+	}
+	return reply.Text, nil
+}
+
+// Complete lists the values of an argument that hold what was typed. A table needs its connection.
+func (c *Call) Complete(ctx context.Context, argument, typed, connection string) (values []string) {
+	snapshot := c.Fleet.Current()
+	candidates := snapshot.Names()
+	if argument == "table" {
+		t, err := c.resolve(snapshot, &Where{Connection: connection})
+		if err != nil {
+			return nil
+		}
+		all, _ := t.catalog().All(ctx, 0)
+		candidates = nil
+		for _, table := range schemasOf(all) {
+			candidates = append(candidates, table.Table)
+		}
+	} else if argument != "connection" && argument != "source" && argument != "target" {
+		return nil
+	}
+	for _, candidate := range candidates {
+		if strings.Contains(strings.ToLower(candidate), strings.ToLower(typed)) {
+			values = append(values, candidate)
+		}
+	}
+	return values
+}

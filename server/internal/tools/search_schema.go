@@ -1,0 +1,38 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+)
+
+var searchSchema = define(Tool{
+	Name:        "search_schema",
+	Title:       "Search the schema",
+	Description: "Finds tables, columns and modules by name, description or source text, ignoring case and separators. Use it before get_schema on a large database.",
+}, onTarget(runSearchSchema))
+
+type searchSchemaArgs struct {
+	Where
+	Text   string `arg:"text,required"`
+	Offset int    `arg:"offset"`
+}
+
+func runSearchSchema(ctx context.Context, t *target, args *searchSchemaArgs) (Reply, error) {
+	// The best matches come first, so a page is far smaller than a reply may be.
+	const pageBytes = 2300
+	matches, err := t.catalog().Search(ctx, args.Text)
+	if err != nil {
+		return Reply{}, err
+	}
+	reply := struct {
+		paging
+		Metadata result.Metadata `json:"metadata"`
+		Matches  []catalog.Match `json:"matches"`
+	}{Metadata: t.metadata()}
+	if reply.Matches, reply.paging = pageWithin(matches, "matches", args.Offset, pageBytes); len(matches) == 0 {
+		reply.Note = "Nothing that this login can see matches. Try one shorter word, or another database."
+	}
+	return jsonReply(reply), nil
+}
