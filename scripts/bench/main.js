@@ -1,6 +1,7 @@
 // npm run bench -- [--node PATH] [SECTION...]
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
+import { audit } from "./audit.js";
 import { compare } from "./compare.js";
 import { ours, peers } from "./contenders.js";
 import { editor } from "./editor.js";
@@ -25,6 +26,7 @@ const sections = {
   editor,
   plans,
   fleet,
+  audit,
 };
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, ${process.platform}. Times are medians.`);

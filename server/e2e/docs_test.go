@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/deadlock"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/review"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/showplan"
@@ -64,5 +65,8 @@ func ruleTable[R any](rules []R) string {
 func TestDocsListTheRules(t *testing.T) {
 	generated(t, "plans.md", "plan rules", ruleTable(showplan.Rules))
 	generated(t, "plans.md", "source rules", ruleTable(review.Rules))
+	generated(t, "diagnosis.md", "health", ruleTable(diagnose.HealthChecks))
+	generated(t, "diagnosis.md", "indexes", ruleTable(diagnose.IndexChecks))
+	generated(t, "diagnosis.md", "activity", ruleTable(diagnose.ActivityChecks))
 	generated(t, "plans.md", "deadlock rules", ruleTable(deadlock.Rules))
 }

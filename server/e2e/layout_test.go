@@ -12,6 +12,7 @@ var layers = []string{
 	"cli",
 	"serve",
 	"tools",
+	"diagnose",
 	"fleet explain page",
 	"catalog",
 	"mssql showplan deadlock review",

@@ -31,6 +31,7 @@ type commandLine struct {
 	Serve   serveCommand   `cmd:"" default:"1" hidden:""`
 	Call    callCommand    `cmd:"" help:"Run one tool and print its reply."`
 	Explain explainCommand `cmd:"" help:"Analyse a saved plan or deadlock graph, with no database."`
+	Report  reportCommand  `cmd:"" help:"Write a group's health and index findings as one page."`
 	Edit    editCommand    `cmd:"" help:"Open the connections editor in the browser."`
 	Secret  secretCommand  `cmd:"" help:"Keep passwords in the system's credential store."`
 }

@@ -92,7 +92,11 @@ func assign(field reflect.Value, value driver.Value) bool {
 		return assignNumber(field, float64(v))
 	case float64:
 		return assignNumber(field, v)
-	case []byte: // the digits of a decimal
+	case []byte: // binary, or the digits of a decimal
+		if field.Kind() == reflect.String {
+			field.SetString(fmt.Sprintf("%X", v))
+			return true
+		}
 		n, err := strconv.ParseFloat(string(v), 64)
 		return err == nil && assignNumber(field, n)
 	case time.Time:

@@ -32,7 +32,9 @@ func New(f *fleet.Fleet, version string) *Server {
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "mcp-sqlserver", Title: "SQL Server fleet", Version: version}, &mcp.ServerOptions{
 		Instructions: tools.Instructions,
 		// The default would promise logging and list changes.
-		Capabilities:      &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{}, Completions: &mcp.CompletionCapabilities{}},
+		Capabilities: &mcp.ServerCapabilities{
+			Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{}, Prompts: &mcp.PromptCapabilities{}, Completions: &mcp.CompletionCapabilities{},
+		},
 		CompletionHandler: s.complete,
 	})
 	for _, tool := range tools.All {
@@ -40,6 +42,7 @@ func New(f *fleet.Fleet, version string) *Server {
 		s.mcp.AddTool(describe(tool), s.handler(tool))
 	}
 	s.addResources()
+	s.addPrompts()
 	s.mcp.AddReceivingMiddleware(recoverPanics, encodeOnce, s.listResources)
 	return s
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -95,7 +96,9 @@ func typeOf(records []Record, column string) string {
 		case float64:
 			return "float"
 		case string:
-			return "nvarchar(max)"
+			// Names are sysname on a real server, which costs the driver far less than a max type.
+			long := slices.ContainsFunc(records, func(r Record) bool { text, _ := r[column].(string); return len(text) > 128 })
+			return map[bool]string{false: "nvarchar(128)", true: "nvarchar(max)"}[long]
 		case nil:
 		default:
 			return "datetime2(3)"
@@ -129,6 +132,9 @@ func TrivialPlan(sql string) string {
 
 // Generate adds tables of 12 columns, each with a key, an index and a foreign key.
 func (v Views) Generate(tables int) {
+	if tables > 0 {
+		v["dm_os_sys_info"] = []Record{{"cpus": 16, "memory_kb": 64 << 20, "uptime_days": 20.0}}
+	}
 	for id := 10; id < 10+tables; id++ {
 		name := fmt.Sprint("table_", id)
 		v.Add("objects", Record{"id": id, "schema": "dbo", "name": name, "type": "U"})
@@ -137,7 +143,10 @@ func (v Views) Generate(tables int) {
 				"nullable": c > 1, "collation": "SQL_Latin1_General_CP1_CI_AS"})
 		}
 		for i := 1; i <= 2; i++ {
-			v.Add("indexes", Record{"id": id, "index_id": i, "name": fmt.Sprint("ix_", id, "_", i), "type": []string{"", "CLUSTERED", "NONCLUSTERED"}[i], "unique": i == 1, "primary_key": i == 1})
+			v.Add("indexes", Record{"id": id, "index_id": i, "name": fmt.Sprint("ix_", id, "_", i), "type": []string{"", "CLUSTERED", "NONCLUSTERED"}[i], "unique": i == 1, "primary_key": i == 1,
+				"space": "PRIMARY", "row_locks": true, "page_locks": true})
+			v.Add("dm_db_partition_stats", Record{"id": id, "index_id": i, "size_kb": 8 * id, "rows": 100 * id})
+			v.Add("dm_db_index_usage_stats", Record{"id": id, "index_id": i, "reads": 2 - i, "writes": 10 * id})
 			v.Add("index_columns", Record{"id": id, "index_id": i, "column_id": i, "key_ordinal": 1})
 		}
 		v.Add("foreign_keys", Record{"id": id, "key_id": id, "name": "fk_" + name, "target_id": 1, "target_schema": "dbo", "target_name": "orders",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/exports"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/showplan"
@@ -18,20 +19,17 @@ var getExecutionPlan = define(Tool{
 
 type getExecutionPlanArgs struct {
 	Where
-	SQL        string `arg:"sql,required"`
+	SQL        string `arg:"sql"`
+	PlanID     string `arg:"planId" help:"In place of sql: a plan that the server kept"`
 	IncludeXML bool   `arg:"includeXml" help:"Also the XML, which is large"`
 	Offset     int    `arg:"offset"`
 }
 
 func runGetExecutionPlan(ctx context.Context, t *target, args *getExecutionPlanArgs) (Reply, error) {
-	plans, err := t.db.EstimatedPlans(ctx, args.SQL)
+	xml, err := t.planXML(ctx, args)
 	if err != nil {
 		return Reply{}, err
 	}
-	if len(plans) == 0 {
-		return Reply{}, errors.New("the server gave no plan for this SQL")
-	}
-	xml := showplan.Merge(plans)
 	plan, err := showplan.Parse(xml)
 	if err != nil {
 		return Reply{}, errors.Join(errors.New("cannot read the server's plan"), err)
@@ -50,4 +48,19 @@ func runGetExecutionPlan(ctx context.Context, t *target, args *getExecutionPlanA
 		}
 	}
 	return jsonReply(reply), err
+}
+
+func (t *target) planXML(ctx context.Context, args *getExecutionPlanArgs) (string, error) {
+	if (args.SQL == "") == (args.PlanID == "") {
+		return "", errors.New("give either sql or planId")
+	} else if args.PlanID != "" {
+		return diagnose.StoredPlan(ctx, t.catalog(), args.PlanID)
+	}
+	plans, err := t.db.EstimatedPlans(ctx, args.SQL)
+	if err != nil {
+		return "", err
+	} else if len(plans) == 0 {
+		return "", errors.New("the server gave no plan for this SQL")
+	}
+	return showplan.Merge(plans), nil
 }

@@ -4,13 +4,14 @@ import (
 	"context"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
 var getIndexes = define(Tool{
 	Name:        "get_indexes",
 	Title:       "Get indexes",
-	Description: "A table's indexes: type, key columns in order, included columns, uniqueness and filter.",
+	Description: "A table's indexes: type, key columns in order, included columns, uniqueness, filter, size and use.",
 }, onTarget(runGetIndexes))
 
 type getIndexesArgs struct {
@@ -27,12 +28,14 @@ func runGetIndexes(ctx context.Context, t *target, args *getIndexesArgs) (Reply,
 	if err != nil {
 		return Reply{}, err
 	}
+	indexes, use := diagnose.WithUse(ctx, t.catalog(), table)
 	reply := struct {
 		paging
-		Metadata result.Metadata `json:"metadata"`
-		Table    string          `json:"table"`
-		Indexes  []catalog.Index `json:"indexes"`
-	}{Metadata: t.metadata(), Table: table.FullName()}
-	reply.Indexes, reply.paging = pageOf(table.Indexes, "indexes", args.Offset, reply)
+		Metadata result.Metadata     `json:"metadata"`
+		Table    string              `json:"table"`
+		Use      string              `json:"readsAndWrites,omitempty"`
+		Indexes  []diagnose.IndexUse `json:"indexes"`
+	}{Metadata: t.metadata(), Table: table.FullName(), Use: use}
+	reply.Indexes, reply.paging = pageOf(indexes, "indexes", args.Offset, reply)
 	return jsonReply(reply), nil
 }

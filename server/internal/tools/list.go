@@ -22,6 +22,12 @@ var All = []*Tool{
 	getRelationships,
 	compareSchemas,
 	exportQuery,
+	auditIndexes,
+	getActivity,
+	getTopQueries,
+	getDeadlocks,
+	checkHealth,
+	analyzeMetrics,
 }
 
 // Instructions is what a model is told once, at the start.

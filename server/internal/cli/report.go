@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/page"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
+)
+
+type reportCommand struct {
+	Group  string `required:"" placeholder:"NAME" help:"A connectionGroup, * for all, or names with commas between."`
+	Output string `short:"o" required:"" placeholder:"FILE.html" help:"The page to write."`
+}
+
+func (c *reportCommand) Run(a *app) error {
+	if sameFile(c.Output, a.fleet.Current().Source.Path) {
+		return errors.New("-o would overwrite the connections file")
+	}
+	health, indexes, err := (&tools.Call{Fleet: a.fleet}).Review(a.ctx, c.Group)
+	if err != nil {
+		return err
+	}
+	report := page.Report{Title: "Server review: " + c.Group, Time: time.Now(), Sources: indexes.Sources}
+	for _, source := range health.Sources {
+		if !slices.ContainsFunc(report.Sources, func(other result.Metadata) bool { return other.Connection == source.Connection }) {
+			report.Sources = append(report.Sources, result.Metadata{Connection: source.Connection, Server: source.Server})
+		}
+	}
+	report.Sections = []page.Section{section("Health", health), section("Indexes", indexes)}
+	if len(report.Sources) == 0 {
+		return fmt.Errorf("no server answered, so no report was written:\n%s", strings.Join(report.Sections[0].Gaps, "\n"))
+	}
+	return a.writePage(c.Output, report.Write)
+}
+
+func section(title string, d *tools.Diagnosis) page.Section {
+	s := page.Section{Title: title, Findings: d.Findings, Notes: d.Notes}
+	for _, f := range d.Failures {
+		s.Gaps = append(s.Gaps, f.Connection+": "+f.Error)
+	}
+	for _, n := range d.NotRun {
+		s.Gaps = append(s.Gaps, fmt.Sprintf("%s: %s (%s)", strings.Join(n.Connections, ", "), strings.Join(n.Checks, ", "), n.Why))
+	}
+	return s
+}

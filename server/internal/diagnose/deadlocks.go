@@ -1,0 +1,104 @@
+package diagnose
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/deadlock"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/explain"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/xmltree"
+)
+
+// Repeats is the deadlocks between the same statements on the same objects, shown by the newest.
+type Repeats struct {
+	Origin
+	Count int    `json:"count"`
+	First string `json:"first,omitempty"`
+	*deadlock.Deadlock
+}
+
+type eventRow struct{ Name, XML string }
+
+// Deadlocks reads system_health: its files, or where they cannot be read, its ring buffer.
+func Deadlocks(ctx context.Context, reader catalog.Reader, since time.Time) (*Report, error) {
+	const mostGraphs = 1000
+	s, err := begin(ctx, reader)
+	if err != nil {
+		return nil, err
+	}
+	if s.server.Edition == azureDatabase {
+		return nil, errors.New("there is no system_health on Azure SQL Database. Give explain a graph saved from the portal or an event session")
+	}
+	from, report := since.UTC().Format("2006-01-02T15:04:05"), new(Report)
+	var events, targets []eventRow
+	inFiles := s.probe(ctx, "deadlock_files", s.serverState(), map[string]any{"top": int32(mostGraphs), "since": from}, &events)
+	if !s.probe(ctx, "deadlock_buffer", s.serverState(), map[string]any{"whole": !inFiles || len(events) == 0}, &targets) {
+		return nil, errors.New("cannot read system_health: " + s.failed["deadlock_buffer"])
+	}
+	switch {
+	case len(targets) == 0 && len(events) == 0:
+		return nil, errors.New("deadlocks are not being recorded. It needs: ALTER EVENT SESSION system_health ON SERVER STATE = START")
+	case len(targets) == 0:
+		report.note("system_health is stopped, so recent deadlocks are missing.")
+	case !inFiles:
+		report.skip("system_health's files", s.failed["deadlock_files"]+"; only its small ring buffer was read")
+	case len(events) == mostGraphs:
+		report.note("Only the newest %d were read; pass a later since.", mostGraphs)
+	}
+	var graphs []*deadlock.Deadlock
+	unreadable := 0
+	for _, event := range slices.Concat(events, targets) {
+		switch document, err := explain.Text(event.XML, explain.BriefText); {
+		case err == nil:
+			graphs = append(graphs, document.Deadlocks...)
+		case event.XML != "" && !errors.Is(err, xmltree.ErrForeign):
+			unreadable++
+		}
+	}
+	graphs = slices.DeleteFunc(graphs, func(d *deadlock.Deadlock) bool { return d.Time < from })
+	report.Items = groupRepeats(graphs)
+	report.note("%d deadlocks of %d kinds since %s, as far back as system_health still holds. Times are UTC.", len(graphs), len(report.Items), utc(since))
+	if unreadable > 0 {
+		report.note("%d events could not be read.", unreadable)
+	}
+	return report, nil
+}
+
+var literals = lazy.Regexp(`N?'(?:[^']|'')*(?:'|$)|\b0x[0-9A-Fa-f]+|\b\d+(?:\.\d+)?\b`)
+
+// signature is the same for deadlocks that differ only in sessions and values.
+func signature(d *deadlock.Deadlock) string {
+	var parts []string
+	for _, p := range d.Processes {
+		statement := literals().ReplaceAllString(p.Statement, "?")
+		parts = append(parts, cmp.Or(p.Module, statement[:min(len(statement), 200)]))
+	}
+	for _, lock := range d.Locks {
+		parts = append(parts, lock.Object+" "+lock.Index)
+	}
+	slices.Sort(parts)
+	return strings.Join(slices.Compact(parts), "\n")
+}
+
+func groupRepeats(graphs []*deadlock.Deadlock) (items []Item) {
+	slices.SortStableFunc(graphs, func(a, b *deadlock.Deadlock) int { return strings.Compare(b.Time, a.Time) })
+	groups := map[string]*Repeats{}
+	for _, d := range graphs {
+		key := signature(d)
+		if groups[key] == nil {
+			groups[key] = &Repeats{Deadlock: d}
+			items = append(items, groups[key])
+		} else {
+			groups[key].First = d.Time
+		}
+		groups[key].Count++
+		groups[key].Rank++
+	}
+	return items
+}

@@ -1,0 +1,228 @@
+package diagnose
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+)
+
+// IndexChecks are the checks of AuditIndexes, in the order of the docs.
+var IndexChecks = slices.Concat(structureChecks, useChecks)
+
+// audit is the facts about a database's tables.
+type audit struct {
+	tables     []*catalog.Object
+	byID       map[int64]*catalog.Object
+	uptimeDays float64
+	// known says which probes answered.
+	known      map[string]bool
+	figures    map[indexID]*figures
+	missing    []missingIndex
+	statistics []statistic
+	identities []identity
+	overlaps   []overlap
+}
+
+type indexID struct {
+	table int64
+	index int
+}
+
+// figures are what the probes say of an index or a heap.
+type figures struct {
+	ID                          int64
+	IndexID                     int
+	SizeKB, Rows, Reads, Writes float64
+	LockWaitMS, Forwarded       float64
+	storage
+}
+
+type storage struct {
+	Space, PartitionColumn                         string
+	Padded, RowLocks, PageLocks, IgnoresDuplicates bool
+	compressed                                     []partition
+}
+
+type partition struct {
+	ID              int64
+	IndexID, Number int
+	Compression     string
+}
+
+type missingIndex struct {
+	ID                             int64
+	Equality, Inequality, Included string
+	Uses, Cost, Impact             float64
+}
+
+type statistic struct {
+	ID                              int64
+	Name                            string
+	Rows, Sampled, Changes, AgeDays float64
+}
+
+type identity struct {
+	ID                int64
+	Name, Type        string
+	Precision         int
+	Seed, Step, Value float64
+}
+
+func newAudit(tables []*catalog.Object) *audit {
+	a := &audit{tables: tables, byID: map[int64]*catalog.Object{}, known: map[string]bool{}, figures: map[indexID]*figures{}}
+	for _, table := range tables {
+		a.byID[table.ID] = table
+	}
+	return a
+}
+
+func (a *audit) of(table int64, index int) *figures {
+	id := indexID{table, index}
+	if a.figures[id] == nil {
+		a.figures[id] = new(figures)
+	}
+	return a.figures[id]
+}
+
+// facts words what is known of an index's size and use.
+func (a *audit) facts(table *catalog.Object, index int) (text string) {
+	f := a.of(table.ID, index)
+	if a.known["index_sizes"] {
+		text = fmt.Sprintf(" %s, %s rows.", kilobytes(f.SizeKB), number(f.Rows))
+	}
+	if a.known["index_usage"] {
+		text += fmt.Sprintf(" %s reads, %s writes.", number(f.Reads), number(f.Writes))
+	}
+	return text
+}
+
+// AuditIndexes runs every index check on one table, or on the whole database if that is nil.
+func AuditIndexes(ctx context.Context, reader catalog.Reader, table *catalog.Object) (*Report, error) {
+	const parts = catalog.Indexes | catalog.Constraints
+	schema, ids := &catalog.Schema{Objects: []*catalog.Object{table}, SeesAll: true}, idRange(table)
+	var err error
+	if table == nil {
+		schema, err = reader.Schema(ctx, parts|catalog.Settings)
+	} else {
+		err = reader.Load(ctx, table, parts)
+	}
+	if err != nil {
+		return nil, err
+	}
+	a := newAudit(catalog.Filter(schema.Objects, func(o *catalog.Object) bool { return o.Kind() == catalog.Table || len(o.Indexes) > 0 }))
+	s, report := newSurvey(reader), new(Report)
+	s.readUse(ctx, a, ids)
+	s.readUpkeep(ctx, a, ids, report)
+	a.judge(s.failed, report)
+	if !schema.SeesAll {
+		report.skip("tables that the login cannot see", "needs GRANT VIEW DEFINITION TO "+s.Grantee)
+	}
+	return report, context.Cause(ctx)
+}
+
+func (a *audit) judge(failed map[string]string, report *Report) {
+	const trustedDays, leastDays = 14, 7
+	count := 0
+	for _, table := range a.tables {
+		count, a.overlaps = count+len(table.Indexes), append(a.overlaps, a.overlapsOf(table)...)
+	}
+	report.note("%d tables with %d indexes.", len(a.tables), count)
+	if a.known["machine"] && a.uptimeDays < trustedDays {
+		report.note("Reads and writes cover only the %s since the start: weekly and monthly work may be missing.", days(a.uptimeDays))
+	} else if a.known["machine"] {
+		report.note("Reads and writes cover the %s since the start.", days(a.uptimeDays))
+	}
+	if a.known["machine"] && a.uptimeDays < leastDays {
+		failed["week"] = "needs 7 days of uptime"
+	}
+	judge(IndexChecks, a, failed, report)
+}
+
+func idRange(table *catalog.Object) map[string]any {
+	if table == nil {
+		return map[string]any{"first": int32(1), "last": int32(math.MaxInt32)}
+	}
+	return map[string]any{"first": int32(table.ID), "last": int32(table.ID)}
+}
+
+// merge runs a probe that has a row for each index, and takes its part of the figures.
+func (s *survey) merge(ctx context.Context, a *audit, name, needs string, ids map[string]any, take func(to, from *figures), more ...any) {
+	var rows []figures
+	a.known[name] = s.probe(ctx, name, needs, ids, append([]any{&rows}, more...)...)
+	for i := range rows {
+		take(a.of(rows[i].ID, rows[i].IndexID), &rows[i])
+	}
+}
+
+func (s *survey) readUse(ctx context.Context, a *audit, ids map[string]any) {
+	var machines []machine
+	a.known["machine"] = s.probe(ctx, "machine", s.serverState(), nil, &machines) && len(machines) > 0
+	a.uptimeDays = first(machines).UptimeDays
+	s.merge(ctx, a, "index_sizes", s.databaseState(), ids, func(to, from *figures) { to.SizeKB, to.Rows = from.SizeKB, from.Rows })
+	s.merge(ctx, a, "index_usage", s.serverState(), ids, func(to, from *figures) { to.Reads, to.Writes = from.Reads, from.Writes })
+}
+
+func (s *survey) readUpkeep(ctx context.Context, a *audit, ids map[string]any, report *Report) {
+	var compressed []partition
+	s.merge(ctx, a, "index_operations", s.databaseState(), ids, func(to, from *figures) { to.LockWaitMS, to.Forwarded = from.LockWaitMS, from.Forwarded })
+	s.merge(ctx, a, "index_storage", "VIEW DEFINITION", ids, func(to, from *figures) { to.storage = from.storage }, &compressed)
+	for _, p := range compressed {
+		f := a.of(p.ID, p.IndexID)
+		f.compressed = append(f.compressed, p)
+	}
+	s.probe(ctx, "missing_indexes", s.serverState(), ids, &a.missing)
+	s.probe(ctx, "identities", "VIEW DEFINITION", ids, &a.identities)
+	if s.probe(ctx, "statistics", "SELECT on the tables", ids, &a.statistics) {
+		a.noteUnreadStatistics(report)
+	}
+}
+
+// noteUnreadStatistics: an index always has statistics, so a table without any hides them.
+func (a *audit) noteUnreadStatistics(report *Report) {
+	seen, hidden := map[int64]bool{}, 0
+	for _, s := range a.statistics {
+		seen[s.ID] = true
+	}
+	for _, table := range a.tables {
+		if len(table.Indexes) > 0 && isRowstore(&table.Indexes[0]) && !seen[table.ID] && a.of(table.ID, table.Indexes[0].ID).Rows >= leastStatisticRows {
+			hidden++
+		}
+	}
+	if hidden > 0 {
+		why := fmt.Sprintf("skipped %d tables: needs SELECT on them", hidden)
+		report.skip("stale-statistics", why)
+		report.skip("thin-statistics", why)
+	}
+}
+
+// IndexUse is an index with its size and use, where the login may see them.
+type IndexUse struct {
+	catalog.Index
+	SizeKB *float64 `json:"sizeKB,omitempty"`
+	Rows   *float64 `json:"rows,omitempty"`
+	Reads  *float64 `json:"reads,omitempty"`
+	Writes *float64 `json:"writes,omitempty"`
+}
+
+// WithUse adds figures to a table's indexes, and says what they cover or why they are missing.
+func WithUse(ctx context.Context, reader catalog.Reader, table *catalog.Object) (indexes []IndexUse, note string) {
+	s, a := newSurvey(reader), newAudit(nil)
+	s.readUse(ctx, a, idRange(table))
+	for _, index := range table.Indexes {
+		use, f := IndexUse{Index: index}, a.of(table.ID, index.ID)
+		if a.known["index_sizes"] {
+			use.SizeKB, use.Rows = &f.SizeKB, &f.Rows
+		}
+		if a.known["index_usage"] {
+			use.Reads, use.Writes = &f.Reads, &f.Writes
+		}
+		indexes = append(indexes, use)
+	}
+	if !a.known["index_usage"] {
+		return indexes, "Not shown: " + s.failed["index_usage"]
+	}
+	return indexes, "Statements in the " + days(a.uptimeDays) + " since the server started."
+}

@@ -1,0 +1,112 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+)
+
+// This file writes the statements that index findings offer.
+
+func keyList(keys []catalog.IndexKey) string {
+	names := make([]string, len(keys))
+	for i, key := range keys {
+		names[i] = key.String()
+	}
+	return strings.Join(names, ", ")
+}
+
+func dropIndex(table *catalog.Object, name string) string {
+	return "DROP INDEX " + tsql.QuoteIfNeeded(name) + " ON " + table.FullName() + ";"
+}
+
+func alterIndex(table *catalog.Object, index *catalog.Index, action string) string {
+	return "ALTER INDEX " + tsql.QuoteIfNeeded(index.Name) + " ON " + table.FullName() + " " + action + ";"
+}
+
+func refill(table *catalog.Object, index *catalog.Index, fillFactor int) string {
+	return alterIndex(table, index, fmt.Sprintf("REBUILD WITH (FILLFACTOR = %d)", fillFactor))
+}
+
+func createIndex(table *catalog.Object, index *catalog.Index) string {
+	sql := "CREATE INDEX " + tsql.QuoteIfNeeded(index.Name) + " ON " + table.FullName() + " (" + keyList(index.Keys) + ")"
+	if len(index.Included) > 0 {
+		sql += " INCLUDE (" + strings.Join(tsql.QuoteAll(index.Included), ", ") + ")"
+	}
+	if index.Filter != "" {
+		sql += " WHERE " + index.Filter
+	}
+	return sql
+}
+
+// recreate makes a non-unique index again, where it was and as it was. It is "" if some of that is hidden.
+func (a *audit) recreate(table *catalog.Object, index *catalog.Index, options ...string) string {
+	s := a.of(table.ID, index.ID).storage
+	if s.Space == "" || index.Filter == catalog.Hidden {
+		return ""
+	}
+	add := func(when bool, option string) {
+		if when {
+			options = append(options, option)
+		}
+	}
+	add(index.FillFactor > 0, fmt.Sprint("FILLFACTOR = ", index.FillFactor))
+	add(s.Padded, "PAD_INDEX = ON")
+	add(!s.RowLocks, "ALLOW_ROW_LOCKS = OFF")
+	add(!s.PageLocks, "ALLOW_PAGE_LOCKS = OFF")
+	for _, kind := range []string{"ROW", "PAGE"} {
+		var numbers []string
+		for _, p := range s.compressed {
+			if p.Compression == kind {
+				numbers = append(numbers, fmt.Sprint(p.Number))
+			}
+		}
+		add(numbers != nil && s.PartitionColumn == "", "DATA_COMPRESSION = "+kind)
+		add(numbers != nil && s.PartitionColumn != "", "DATA_COMPRESSION = "+kind+" ON PARTITIONS ("+strings.Join(numbers, ", ")+")")
+	}
+	sql := createIndex(table, index)
+	if options != nil {
+		sql += " WITH (" + strings.Join(options, ", ") + ")"
+	}
+	if sql += " ON " + tsql.Quote(s.Space); s.PartitionColumn != "" {
+		sql += " (" + tsql.QuoteIfNeeded(s.PartitionColumn) + ")"
+	}
+	return sql + ";"
+}
+
+// offerDrop offers nothing that it could not undo.
+func (a *audit) offerDrop(f *finding.Finding, table *catalog.Object, index *catalog.Index) {
+	if f.Undo = a.recreate(table, index); f.Undo != "" {
+		f.SQL = dropIndex(table, index.Name)
+	}
+}
+
+func (a *audit) widen(table *catalog.Object, index *catalog.Index, columns []string) (sql, undo string) {
+	const inPlace = "DROP_EXISTING = ON"
+	wider := *index
+	wider.Included = slices.Concat(index.Included, columns)
+	return a.recreate(table, &wider, inPlace), a.recreate(table, index, inPlace)
+}
+
+func (a *audit) offerMerge(f *finding.Finding, o overlap) {
+	if sql, undo := a.widen(o.table, o.keeper, o.lacking); sql != "" {
+		if a.offerDrop(f, o.table, o.extra); f.SQL != "" {
+			f.SQL, f.Undo = sql+"\n"+f.SQL, f.Undo+"\n"+undo
+		}
+	}
+}
+
+func (a *audit) offerCreate(f *finding.Finding, table *catalog.Object, keys, included []string) {
+	index := &catalog.Index{Name: strings.Trim(tsql.IndexName(keys), "[]"), Included: included}
+	for slices.ContainsFunc(table.Indexes, func(other catalog.Index) bool { return strings.EqualFold(other.Name, index.Name) }) {
+		index.Name += "_2"
+	}
+	for _, key := range keys {
+		index.Keys = append(index.Keys, catalog.IndexKey{Column: key})
+	}
+	f.SQL, f.Undo = createIndex(table, index)+";", dropIndex(table, index.Name)
+}

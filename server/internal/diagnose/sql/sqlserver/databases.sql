@@ -1,0 +1,11 @@
+-- Every database but snapshots. A check time of 1900 means never; NULL, that the server cannot say.
+SELECT d.database_id AS id, d.name, d.state_desc AS state, d.recovery_model_desc AS recovery,
+       d.page_verify_option_desc AS page_verify, d.compatibility_level AS compatibility, d.log_reuse_wait_desc AS log_held_by,
+       d.is_read_only AS read_only, d.is_auto_shrink_on AS auto_shrink, d.is_auto_close_on AS auto_close,
+       d.is_auto_create_stats_on AS creates_statistics, d.is_auto_update_stats_on AS updates_statistics,
+       d.is_trustworthy_on AS trustworthy, CASE WHEN d.replica_id IS NULL THEN 0 ELSE 1 END AS replicated,
+       DATEDIFF(minute, d.create_date, GETDATE()) / 1440.0 AS age_days,
+       DATEDIFF(minute, CAST(DATABASEPROPERTYEX(d.name, 'LastGoodCheckDbTime') AS datetime), GETDATE()) / 1440.0 AS checked_days
+FROM sys.databases AS d
+WHERE d.source_database_id IS NULL
+ORDER BY d.name;

@@ -1,0 +1,32 @@
+package serve
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
+)
+
+func (s *Server) addPrompts() {
+	for _, p := range tools.Prompts {
+		prompt := &mcp.Prompt{Name: p.Name, Title: p.Title, Description: p.Title}
+		for _, name := range p.Arguments {
+			prompt.Arguments = append(prompt.Arguments, &mcp.PromptArgument{Name: name, Required: true})
+		}
+		s.mcp.AddPrompt(prompt, func(_ context.Context, req *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+			var pairs []string
+			for _, name := range p.Arguments {
+				if req.Params.Arguments[name] == "" {
+					return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "argument " + name + " is required"}
+				}
+				pairs = append(pairs, "{"+name+"}", strconv.Quote(req.Params.Arguments[name]))
+			}
+			text := strings.NewReplacer(pairs...).Replace(p.Text)
+			return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{{Role: "user", Content: &mcp.TextContent{Text: text}}}}, nil
+		})
+	}
+}

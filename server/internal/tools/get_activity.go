@@ -1,0 +1,27 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
+)
+
+var getActivity = define(Tool{
+	Name:        "get_activity",
+	Title:       "Get live activity",
+	Description: "What a server does now: running statements, blocking trees with the head first, open transactions, memory grants, tempdb use, and a sample of waits.",
+}, runGetActivity)
+
+type getActivityArgs struct {
+	Scope
+	Seconds float64 `arg:"sampleSeconds" min:"0.01" help:"Default 1, at most 30"`
+}
+
+func runGetActivity(ctx context.Context, call *Call, args *getActivityArgs) (Reply, error) {
+	sample := time.Duration(min(cmp.Or(args.Seconds, 1), 30) * float64(time.Second))
+	return call.diagnose(ctx, args.Scope, "", shape{items: "sessions"}, func(t *target) (*diagnose.Report, error) {
+		return diagnose.Activity(ctx, t.catalog(), sample)
+	})
+}
