@@ -12,11 +12,14 @@ var layers = []string{
 	"cli",
 	"serve",
 	"tools",
-	"diagnose",
+	"diagnose demo",
 	"fleet explain page",
 	"catalog",
-	"mssql showplan deadlock review",
+	"mssql postgres sqlite showplan deadlock review",
+	"stepwise",
+	"engine",
 	"config xmltree",
+	"dialect",
 	"tsql result finding waits exports near lazy",
 }
 

@@ -16,6 +16,7 @@ import (
 // read-only connection of that name and a writable one, name-rw.
 type live struct {
 	*client
+	written   object
 	databases map[string]string
 	// emulated: the engine is Babelfish, which lacks plans and several system views.
 	emulated bool
@@ -25,13 +26,19 @@ var scratchCount atomic.Int32
 
 func startLive(t *testing.T, names ...string) *live {
 	_, written := livetest.Entry(t)
+	l := startScratch(t, written, "", names...)
+	l.emulated = strings.Contains(l.must("admin", "SELECT @@VERSION").text, "Babelfish")
+	return l
+}
+
+func startScratch(t *testing.T, written object, dropOptions string, names ...string) *live {
 	connection := func(name string, keys object) object {
 		e := maps.Clone(written)
 		e["name"], e["requesttimeout"] = name, 300_000
 		maps.Copy(e, keys)
 		return e
 	}
-	l := &live{databases: map[string]string{}}
+	l := &live{written: written, databases: map[string]string{}}
 	entries := []object{connection("admin", object{"readonly": false})}
 	for _, name := range names {
 		database := fmt.Sprintf("mcp_test_%d_%d", os.Getpid(), scratchCount.Add(1))
@@ -43,13 +50,12 @@ func startLive(t *testing.T, names ...string) *live {
 	writeFile(t, h.file, marshal(object{"connections": entries, "exports": object{"folder": h.dir}}))
 	h.env = os.Environ() // the entry may need the user's variables and identity
 	l.client = h.start()
-	l.emulated = strings.Contains(l.must("admin", "SELECT @@VERSION").text, "Babelfish")
 	for _, database := range l.databases {
 		l.must("admin", "CREATE DATABASE "+database)
 		t.Cleanup(func() {
 			l.call("reload_connections", nil)
 			livetest.Retry(t, func() error {
-				if r := l.query("admin", "DROP DATABASE "+database); r.isError {
+				if r := l.query("admin", "DROP DATABASE "+database+dropOptions); r.isError {
 					return errors.New(r.text)
 				}
 				return nil

@@ -23,6 +23,7 @@ const ranges: Record<string, [number, number]> = {
 };
 
 const patterns: Record<string, [RegExp, string]> = {
+  engine: [/^(sqlserver|postgres|sqlite)$/i, "Use sqlserver, postgres or sqlite."],
   tlsMinVersion: [/^(tlsv)?1(\.[0-3])?$/i, "Use 1.0, 1.1, 1.2 or 1.3."],
   language: [/^[\p{L}_ ()-]+$/u, "Use a language's name, such as us_english."],
   dateFormat: [/^(mdy|dmy|ymd|ydm|myd|dym)$/i, "Use mdy, dmy, ymd, ydm, myd or dym."],
@@ -124,11 +125,21 @@ function checkRequired(values: Settings, opaque: boolean, error: Report) {
   const lacks = (setting: string) => String(values.get(setting) ?? "").trim() === "";
   if (lacks("name")) error("name", "A name is required.");
   if (textOf(values.get("name")).includes("${keychain:")) error("name", "A name cannot come from the keychain.");
+  const engine = textOf(values.get("engine")).toLowerCase();
+  if (engine === "sqlite") {
+    if (lacks("database")) error("database", "Give the file's path.");
+    return;
+  }
   const login = loginOf(values);
   if (!loginNeeds.has(login) && !hasReference(values.get("authentication")))
     error("authentication", "This is not a known type of login.");
   if (opaque) return;
   if (lacks("server")) error("server", "A server is required.");
+  if (engine === "postgres") {
+    if (lacks("user")) error("user", "PostgreSQL needs it.");
+    else if (login !== "default") error("authentication", "PostgreSQL takes only a user and a password.");
+    if (textOf(values.get("server")).includes("\\")) error("server", "PostgreSQL has no named instances.");
+  }
   for (const setting of loginNeeds.get(login) ?? []) if (lacks(setting)) error(setting, "This login needs it.");
 }
 

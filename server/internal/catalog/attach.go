@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
 
 // partRows are the result sets of the statements for Parts.
@@ -29,6 +27,7 @@ type partRows struct {
 		ID                                              int64
 		IndexID, ColumnID, KeyOrdinal, PartitionOrdinal int
 		Descending, Included                            bool
+		Expression                                      string
 	}
 	keyColumns []struct {
 		ForeignKey
@@ -167,7 +166,7 @@ func (p *partRows) attachIndexes(objects byID) {
 		case row.Included:
 			index.Included = append(index.Included, name)
 		case row.KeyOrdinal > 0 || row.PartitionOrdinal == 0: // XML and spatial keys have no ordinal
-			index.Keys = append(index.Keys, IndexKey{name, row.Descending})
+			index.Keys = append(index.Keys, IndexKey{cmp.Or(row.Expression, name), row.Descending, object.Dialect, row.Expression != ""})
 		}
 	}
 }
@@ -180,7 +179,7 @@ func (p *partRows) attachConstraints(objects byID) {
 			key := row.ForeignKey
 			key.OnDelete, key.OnUpdate, key.Target = action(key.OnDelete), action(key.OnUpdate), Hidden
 			if row.TargetName != "" {
-				key.Target = tsql.Name{Schema: row.TargetSchema, Object: row.TargetName}.String()
+				key.Target = object.Dialect.Qualify(row.TargetSchema, row.TargetName)
 			}
 			object.ForeignKeys = append(object.ForeignKeys, key)
 		}

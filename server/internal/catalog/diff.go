@@ -8,6 +8,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
@@ -162,7 +163,7 @@ func (c *comparer) columns(a, b *Object) {
 		if x != nil && y != nil && *x == *y && x.Default != Hidden && x.Computed != Hidden {
 			continue
 		}
-		name := a.FullName() + "." + tsql.QuoteIfNeeded(cmp.Or(x, y).Name)
+		name := a.FullName() + "." + a.Dialect.Quote(cmp.Or(x, y).Name)
 		if x == nil || y == nil {
 			c.differ("column", name, whole(x), whole(y))
 			continue
@@ -185,11 +186,11 @@ func (c *comparer) columns(a, b *Object) {
 // member is a key, an index or a check. Its name is "" if the server made it up.
 type member struct{ kind, name, shape string }
 
-var generatedName = lazy.Regexp(`^(PK|UQ|FK|CK)__.*[0-9A-F]{8}$`)
+var generatedName = lazy.Regexp(`^(PK|UQ|FK|CK)__.*[0-9A-F]{8}$|^sqlite_autoindex_`)
 
 func membersOf(o *Object) (members []member) {
 	add := func(kind, name string, systemNamed bool, shape string) {
-		if systemNamed || strings.Contains(name, "__") && generatedName().MatchString(name) {
+		if systemNamed || (strings.Contains(name, "__") || o.Dialect == dialect.SQLite) && generatedName().MatchString(name) {
 			name = ""
 		}
 		members = append(members, member{kind, name, shape})
@@ -206,7 +207,7 @@ func membersOf(o *Object) (members []member) {
 		}
 	}
 	for _, key := range o.ForeignKeys {
-		add("foreign key", key.Name, key.SystemNamed, fmt.Sprintf("(%s) → %s (%s)%s", list(key.Columns), key.Target, list(key.TargetColumns), key.options()))
+		add("foreign key", key.Name, key.SystemNamed, fmt.Sprintf("(%s) → %s (%s)%s", o.Dialect.List(key.Columns), key.Target, o.Dialect.List(key.TargetColumns), key.options()))
 	}
 	for _, check := range o.Checks {
 		add("check", check.Name, check.SystemNamed, check.Definition+state(check.Disabled, check.Untrusted))
@@ -222,7 +223,7 @@ func (i *Index) Shape() string {
 	}
 	shape := map[bool]string{true: "unique "}[i.Unique] + i.Type + " (" + strings.Join(keys, ", ") + ")"
 	if len(i.Included) > 0 {
-		shape += " INCLUDE (" + list(slices.Sorted(slices.Values(i.Included))) + ")"
+		shape += " INCLUDE (" + strings.Join(slices.Sorted(slices.Values(i.Included)), ", ") + ")"
 	}
 	return shape + labelled(" WHERE ", i.Filter) + state(i.Disabled, false)
 }

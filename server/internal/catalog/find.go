@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
@@ -16,11 +17,11 @@ func (r Reader) Find(ctx context.Context, name tsql.Name, wanted ...Kind) (*Obje
 	isWanted := func(o *Object) bool { return slices.Contains(wanted, o.Kind()) }
 	var others []*Object
 	for _, statement := range []string{"find", "find_other"} {
-		var found []Object
-		if err := r.fetch(ctx, []string{statement}, map[string]any{"name": name.Object, "schema": name.Schema}, &found); err != nil {
+		found, err := r.lookUp(ctx, statement, name)
+		if err != nil {
 			return nil, err
 		}
-		others = append(others, pointers(found)...)
+		others = append(others, found...)
 		switch matches := Filter(others, isWanted); {
 		case len(matches) == 1:
 			return matches[0], nil
@@ -37,8 +38,26 @@ func (r Reader) Find(ctx context.Context, name tsql.Name, wanted ...Kind) (*Obje
 	if hint := near.Hint(fullNames(near.By(name.Object, Filter(all, isWanted), 5, func(o *Object) string { return o.Name }))); hint != "" {
 		return nil, fmt.Errorf("no %s %s was found.%s", wanted[0], name, hint)
 	}
+	if r.Dialect != dialect.SQLServer {
+		return nil, fmt.Errorf("no %s %s was found; search_schema looks by part of a name", wanted[0], name)
+	}
 	return nil, fmt.Errorf("no %s %s was found. Check the database; if it does exist, the login cannot see it and needs: %s",
 		wanted[0], name, r.grantViewDefinition())
+}
+
+// lookUp asks SQL Server, which alone knows its collation. Elsewhere case matters only between
+// names that differ in nothing else.
+func (r Reader) lookUp(ctx context.Context, statement string, name tsql.Name) ([]*Object, error) {
+	if r.Dialect == dialect.SQLServer {
+		var found []Object
+		err := r.fetch(ctx, []string{statement}, map[string]any{"name": name.Object, "schema": name.Schema}, &found)
+		return pointers(found), err
+	}
+	all, err := r.All(ctx, 0)
+	named := Filter(all, Named(name))
+	return Filter(named, func(o *Object) bool {
+		return o.Name == name.Object || !slices.ContainsFunc(named, func(other *Object) bool { return other.Schema == o.Schema && other.Name == name.Object })
+	}), err
 }
 
 func (r Reader) grantViewDefinition() string { return "GRANT VIEW DEFINITION TO " + r.Grantee }
@@ -48,7 +67,7 @@ func (r Reader) wrongKind(ctx context.Context, o *Object) error {
 	case Synonym:
 		var rows partRows
 		names, targets := rows.plan(Sources)
-		params := idRange(o.ID, o.ID)
+		params := r.IDs(o)
 		params["text"] = ""
 		if err := r.fetch(ctx, names, params, targets...); err != nil || len(rows.synonyms) == 0 {
 			return fmt.Errorf("%s is a synonym; ask for the object that it stands for", o.FullName())

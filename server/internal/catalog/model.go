@@ -4,6 +4,7 @@ package catalog
 import (
 	"fmt"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
 
@@ -33,6 +34,7 @@ type Object struct {
 	Schema, Name string
 	Type         string // sys.objects.type
 	System       bool
+	Dialect      dialect.Dialect
 
 	Description string
 	Definition  string // "" if it is hidden or encrypted
@@ -48,7 +50,7 @@ type Object struct {
 func (o *Object) Kind() Kind { return kinds[o.Type] }
 
 // FullName is schema.name, ready to paste into SQL.
-func (o *Object) FullName() string { return tsql.Name{Schema: o.Schema, Object: o.Name}.String() }
+func (o *Object) FullName() string { return o.Dialect.Qualify(o.Schema, o.Name) }
 
 // Hidden stands for an expression that the login may not see.
 const Hidden = "(hidden: needs VIEW DEFINITION)"
@@ -82,19 +84,27 @@ type Index struct {
 	Disabled         bool       `json:"disabled,omitempty"`
 	Hypothetical     bool       `json:"hypothetical,omitempty"`
 	FillFactor       int        `json:"fillFactor,omitempty"`
+	// Definition creates it, on engines that keep such a statement.
+	Definition string `json:"-"`
 }
 
 // IndexKey is a key column with its direction.
 type IndexKey struct {
-	Column     string
-	Descending bool
+	Column       string
+	Descending   bool
+	Dialect      dialect.Dialect
+	IsExpression bool
 }
 
 func (k IndexKey) String() string {
-	if k.Descending {
-		return tsql.QuoteIfNeeded(k.Column) + " DESC"
+	text := k.Column
+	if !k.IsExpression {
+		text = k.Dialect.Quote(text)
 	}
-	return tsql.QuoteIfNeeded(k.Column)
+	if k.Descending {
+		text += " DESC"
+	}
+	return text
 }
 
 // MarshalText writes the key as in CREATE INDEX.
@@ -111,36 +121,42 @@ func (i *Index) KeyColumns() []string {
 
 // ForeignKey is a foreign key, seen from the table that has it.
 type ForeignKey struct {
-	Name          string   `json:"name"`
-	Columns       []string `json:"columns"`
-	Target        string   `json:"references"`
-	TargetColumns []string `json:"referencedColumns"`
-	OnDelete      string   `json:"onDelete,omitempty"`
-	OnUpdate      string   `json:"onUpdate,omitempty"`
-	Disabled      bool     `json:"disabled,omitempty"`
-	Untrusted     bool     `json:"untrusted,omitempty"`
-	TargetID      int64    `json:"-"`
-	SystemNamed   bool     `json:"-"`
+	Name              string   `json:"name,omitempty"`
+	Columns           []string `json:"columns"`
+	Target            string   `json:"references"`
+	TargetColumns     []string `json:"referencedColumns"`
+	OnDelete          string   `json:"onDelete,omitempty"`
+	OnUpdate          string   `json:"onUpdate,omitempty"`
+	Disabled          bool     `json:"disabled,omitempty"`
+	Untrusted         bool     `json:"untrusted,omitempty"`
+	NotForReplication bool     `json:"notForReplication,omitempty"` // and so never trusted
+	TargetID          int64    `json:"-"`
+	SystemNamed       bool     `json:"-"`
 }
 
 // Check is a check constraint.
 type Check struct {
-	Name        string `json:"name"`
-	Definition  string `json:"definition"`
-	Disabled    bool   `json:"disabled,omitempty"`
-	Untrusted   bool   `json:"untrusted,omitempty"`
-	SystemNamed bool   `json:"-"`
+	Name              string `json:"name,omitempty"`
+	Definition        string `json:"definition"`
+	Disabled          bool   `json:"disabled,omitempty"`
+	Untrusted         bool   `json:"untrusted,omitempty"`
+	NotForReplication bool   `json:"notForReplication,omitempty"`
+	SystemNamed       bool   `json:"-"`
 }
 
 // dataType is a type as the system views describe it.
 type dataType struct {
 	TypeName                    string
+	Written                     string // by engines that can
 	UserType                    bool
 	MaxLength, Precision, Scale int
 }
 
 // String writes the type as in CREATE TABLE.
 func (t dataType) String() string {
+	if t.Written != "" {
+		return t.Written
+	}
 	length := t.MaxLength
 	switch t.TypeName {
 	case "":

@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/review"
 )
 
 // Module is the source and signature of a procedure, view, function or trigger.
@@ -11,6 +14,16 @@ type Module struct {
 	Definition string
 	Parameters []Parameter
 	Returns    string
+	dialect    dialect.Dialect
+}
+
+// Review says what the source reads, writes and calls. Its rules are for T-SQL only.
+func (m *Module) Review() review.Review {
+	r := review.Source(m.Definition)
+	if m.dialect != dialect.SQLServer {
+		r.Findings = nil
+	}
+	return r
 }
 
 // Parameter is a module's parameter.
@@ -25,6 +38,10 @@ var compiledTypes = []string{"PC", "FS", "FT", "AF", "TA", "X"}
 
 // Module reads a module. A source that cannot be read is an error that says why.
 func (r Reader) Module(ctx context.Context, o *Object) (*Module, error) {
+	if r.Dialect != dialect.SQLServer { // the source has the parameters
+		err := r.Load(ctx, o, Sources)
+		return &Module{Definition: o.Definition, dialect: r.Dialect}, err
+	}
 	var source []struct {
 		Definition string
 		Encrypted  bool
@@ -35,7 +52,7 @@ func (r Reader) Module(ctx context.Context, o *Object) (*Module, error) {
 		Name        string
 		Output      bool
 	}
-	switch err := r.fetch(ctx, []string{"module"}, idRange(o.ID, o.ID), &source, &parameters); {
+	switch err := r.fetch(ctx, []string{"module"}, r.IDs(o), &source, &parameters); {
 	case err != nil:
 		return nil, err
 	case len(source) == 1 && source[0].Definition != "":

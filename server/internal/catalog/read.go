@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
@@ -17,7 +18,8 @@ var statements embed.FS
 // Reader reads one database's catalog. Nothing is cached, so no answer is stale.
 type Reader struct {
 	// Query runs a built-in statement.
-	Query func(ctx context.Context, sql string, params map[string]any) (result.Tables, error)
+	Query   func(ctx context.Context, sql string, params map[string]any) (result.Tables, error)
+	Dialect dialect.Dialect
 	// Grantee is who a suggested GRANT is for.
 	Grantee string
 }
@@ -26,7 +28,7 @@ type Reader struct {
 func (r Reader) fetch(ctx context.Context, names []string, params map[string]any, targets ...any) error {
 	var sql []string
 	for _, name := range names {
-		text, err := statements.ReadFile("sql/sqlserver/" + name + ".sql")
+		text, err := statements.ReadFile("sql/" + r.Dialect.Key() + "/" + name + ".sql")
 		if err != nil {
 			return err
 		}
@@ -39,8 +41,16 @@ func (r Reader) fetch(ctx context.Context, names []string, params map[string]any
 	return tables.Scan(targets...)
 }
 
-func idRange(first, last int64) map[string]any {
-	return map[string]any{"first": int32(first), "last": int32(last)}
+// IDs are the parameters that pick one object, or all if that is nil.
+func (r Reader) IDs(object *Object) map[string]any {
+	first, last := int64(1), int64(math.MaxUint32)
+	if object != nil {
+		first, last = object.ID, object.ID
+	}
+	if r.Dialect != dialect.SQLServer {
+		return map[string]any{"first": first, "last": last}
+	}
+	return map[string]any{"first": int32(first), "last": int32(min(last, math.MaxInt32))}
 }
 
 // Parts selects what to read of each object.
@@ -80,12 +90,15 @@ func (r Reader) read(ctx context.Context, parts Parts, text string) (*Schema, er
 	var rows partRows
 	var found []Object
 	names, targets := rows.plan(parts)
-	params := idRange(1, math.MaxInt32)
+	params := r.IDs(nil)
 	params["text"] = text
 	err := r.fetch(ctx, append(names, "objects"), params, append(targets, &found)...)
 	schema := new(Schema)
 	if len(rows.settings) > 0 {
 		schema = &rows.settings[0]
+	}
+	for i := range found {
+		found[i].Dialect = r.Dialect
 	}
 	schema.Objects = pointers(found)
 	slices.SortFunc(schema.Objects, func(a, b *Object) int {
@@ -102,7 +115,7 @@ func (r Reader) Load(ctx context.Context, object *Object, parts Parts) error {
 	if object.System {
 		names, targets = []string{"system_columns"}, []any{&rows.columns}
 	}
-	err := r.fetch(ctx, names, idRange(object.ID, object.ID), targets...)
+	err := r.fetch(ctx, names, r.IDs(object), targets...)
 	rows.attach([]*Object{object})
 	return err
 }

@@ -18,11 +18,9 @@ type Link struct {
 }
 
 func (l Link) String() string {
-	text := fmt.Sprintf("%s (%s) → %s (%s)", l.From.FullName(), list(l.Key.Columns), l.Key.Target, list(l.Key.TargetColumns))
+	text := fmt.Sprintf("%s (%s) → %s (%s)", l.From.FullName(), l.From.Dialect.List(l.Key.Columns), l.Key.Target, l.From.Dialect.List(l.Key.TargetColumns))
 	return text + l.Key.options()
 }
-
-func list(columns []string) string { return strings.Join(tsql.QuoteAll(columns), ", ") }
 
 func (k *ForeignKey) options() string {
 	return labelled(" ON DELETE ", k.OnDelete) + labelled(" ON UPDATE ", k.OnUpdate) + state(k.Disabled, k.Untrusted)
@@ -163,7 +161,7 @@ func (g *Graph) From(path []Link) string {
 		}
 		var conditions []string
 		for n := range near {
-			conditions = append(conditions, fmt.Sprintf("t%d.%s = t%d.%s", i+2, tsql.QuoteIfNeeded(far[n]), i+1, tsql.QuoteIfNeeded(near[n])))
+			conditions = append(conditions, fmt.Sprintf("t%d.%s = t%d.%s", i+2, g.Table.Dialect.Quote(far[n]), i+1, g.Table.Dialect.Quote(near[n])))
 		}
 		next := link.other(at)
 		at, clause = next.ID, clause+fmt.Sprintf("\nJOIN %s AS t%d ON %s", next.FullName(), i+2, strings.Join(conditions, " AND "))

@@ -10,7 +10,6 @@ import (
 	"unicode"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
 
 // Match is one thing that a search found.
@@ -89,7 +88,7 @@ func (r Reader) Search(ctx context.Context, text string) (matches []Match, _ err
 		}
 		for _, c := range o.Columns {
 			consider(o.Schema+o.Name, c.Name, c.Description, func(m *Match) {
-				m.Name, m.Kind, m.Type = o.FullName()+"."+tsql.QuoteIfNeeded(c.Name), "column", c.Type
+				m.Name, m.Kind, m.Type = o.FullName()+"."+o.Dialect.Quote(c.Name), "column", c.Type
 			})
 		}
 	}

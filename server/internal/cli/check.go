@@ -80,7 +80,8 @@ func (a *app) ping(snapshot *fleet.Snapshot, name string) error {
 		return err
 	}
 	defer pool.Retire()
-	return pool.In("").Ping(a.ctx)
+	_, _, err = pool.Read(a.ctx, "", "SELECT 1;", nil)
+	return err
 }
 
 func (a *app) printCheck(report checkReport) {

@@ -17,12 +17,14 @@ import (
 	"github.com/pkg/browser"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/demo"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/serve"
 )
 
 type commandLine struct {
 	Connections string           `short:"c" placeholder:"PATH" help:"The connections file. Default: $MSSQL_MCP_CONNECTIONS, $MSSQL_MCP_CONNECTIONS_JSON, ./connections.json, ~/.mcp-sqlserver/connections.json, then beside the program."`
+	Demo        bool             `help:"Ignore your files, and use a small made-up fleet on SQLite, in memory."`
 	Init        bool             `xor:"action" help:"Write a starter connections file. Never overwrites."`
 	Check       bool             `xor:"action" help:"Connect to every entry and report. Exits 1 if any fails."`
 	JSON        bool             `help:"Print JSON, with --check or explain."`
@@ -71,13 +73,25 @@ func Main(version string) int {
 		go whenOrphaned(stop)
 	}
 	a := &app{commandLine: &line, ctx: ctx, fleet: fleet.New(line.Connections), stdout: stdout, version: version}
-	if err := parsed.Run(a); err != nil {
+	if err := a.run(parsed); err != nil {
 		if !errors.Is(err, errReported) {
 			fmt.Fprintln(os.Stderr, "mcp-sqlserver:", err)
 		}
 		return 1
 	}
 	return 0
+}
+
+func (a *app) run(parsed *kong.Context) error {
+	if a.Demo {
+		file, err := demo.Fleet()
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(file.Exports.Folder)
+		a.fleet = fleet.Fixed(file)
+	}
+	return parsed.Run(a)
 }
 
 // whenOrphaned acts if the npm launcher is killed outright, and so cannot pass on a signal.

@@ -6,10 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
 )
-
-const defaultPort = 1433
 
 // Address is where a server listens. Port is zero when SQL Browser must be asked for Instance's.
 type Address struct {
@@ -25,6 +24,10 @@ var (
 )
 
 func (r *reader) address(e *Entry) {
+	defaultPort := 1433
+	if e.Dialect == dialect.Postgres {
+		defaultPort = 5432
+	}
 	server := r.label("server", 400)
 	port := r.integer("port", defaultPort, 1, 65535)
 	instance := r.label("instanceName", 128)
@@ -52,6 +55,9 @@ func (r *reader) address(e *Entry) {
 	}
 	if address.Port == 0 && address.Instance == "" {
 		address.Port = defaultPort
+	}
+	if address.Instance != "" && e.Dialect == dialect.Postgres {
+		r.fail(`PostgreSQL has no named instances; "server" must be a host or host:port`)
 	}
 	e.Server, e.Address = server, address
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
@@ -44,8 +45,12 @@ func (d *draft) build(unlock bool) (entry *Entry, warnings []string, err error) 
 	} else if e.Name == "" && !r.waiting["name"] {
 		r.fail(`"name" is missing`)
 	}
-	r.address(e)
-	r.login(e)
+	if r.engine(e); e.Dialect == dialect.SQLite {
+		r.file(e)
+	} else {
+		r.address(e)
+		r.login(e)
+	}
 	r.security(e)
 	r.permissions(e)
 	r.tuning(e)

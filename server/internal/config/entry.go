@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
 
@@ -41,11 +42,15 @@ type Entry struct {
 	Name, Group, Description string
 	Notes                    string // for the agent
 	PinnedTables             []string
-	Server                   string // as shown to people
-	Address                  Address
-	Database                 string
-	Login                    Login
-	TLS                      TLS
+	Dialect                  dialect.Dialect
+	// File is an SQLite database's path, or with InMemory its name.
+	File     string
+	InMemory bool
+	Server   string // as shown to people
+	Address  Address
+	Database string
+	Login    Login
+	TLS      TLS
 
 	Mode            WriteMode
 	AllowProcedures []tsql.Name

@@ -27,7 +27,7 @@ type knownKey struct{ name, setting string }
 const loginKeys = "clientId clientSecret tenantId token domain password "
 
 var entryKeys = (&section{
-	keys: loginKeys + `name connectionGroup description notes pinnedTables server port database user connectionString
+	keys: loginKeys + `name connectionGroup description notes pinnedTables engine server port database user connectionString
 		encrypt trustServerCertificate caFile hostNameInCertificate tlsMinVersion
 		readOnly allowProcedures maxRows maxReplyBytes requestTimeout connectionTimeout timeout
 		authentication_type=authentication
@@ -130,7 +130,7 @@ var plausibleKey = lazy.Regexp(`^[A-Za-z][A-Za-z_ -]{0,39}$`)
 
 // synonyms are other programs' names for our keys, too far off for spelling to find.
 var synonyms = map[string]string{
-	"host": "server", "hostname": "server", "address": "server", "uid": "user", "login": "user",
+	"host": "server", "type": "engine", "dialect": "engine", "hostname": "server", "address": "server", "uid": "user", "login": "user",
 	"pwd": "password", "db": "database", "ssl": "encrypt", "tls": "encrypt", "instance": "options.instanceName",
 	"instancename": "options.instanceName",
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
 )
 
@@ -84,6 +85,11 @@ func (r *reader) login(e *Entry) {
 		l.Domain, l.User = domain, user
 	}
 	needs, known := loginNeeds[l.Type]
+	if e.Dialect == dialect.Postgres {
+		if needs = []string{"user"}; l.Type != SQLLogin && l.User != "" {
+			r.fail(`PostgreSQL takes only "user" and "password" as its login`)
+		}
+	}
 	if !known {
 		r.fail("authentication.type is not a known type.%s", near.Hint(nearLoginTypes(l.Type)))
 		return

@@ -32,13 +32,16 @@ const (
 // Source is where the connections come from.
 type Source struct {
 	Path   string // empty for inline content
+	Label  string // if the content is our own
 	inline []byte
 	// Foreign: found only because it lies in the working directory, so somebody else may have written it.
 	Foreign bool
 }
 
 func (s Source) String() string {
-	if s.Path == "" {
+	if s.Label != "" {
+		return s.Label
+	} else if s.Path == "" {
 		return "$" + InlineVariable
 	}
 	return s.Path

@@ -68,8 +68,12 @@ func Activity(ctx context.Context, reader catalog.Reader, sample time.Duration) 
 	var before, after []wait
 	start := time.Now()
 	sampling := s.probe(ctx, "waits", s.serverState(), nil, &before)
-	if !s.probe(ctx, "sessions", s.serverState(), nil, &a.sessions) {
-		return nil, errors.New("cannot see the sessions: " + s.failed["sessions"])
+	// A module's text can itself be locked, just when there is blocking to see.
+	if !s.probe(ctx, "sessions", s.serverState(), map[string]any{"texts": true}, &a.sessions) {
+		if s.fetch(ctx, "sessions", map[string]any{"texts": false}, &a.sessions) != nil {
+			return nil, errors.New("cannot see the sessions: " + s.failed["sessions"])
+		}
+		report.skip("statement texts", s.failed["sessions"])
 	}
 	s.probe(ctx, "grants", s.serverState(), nil, &a.grants)
 	s.probe(ctx, "tempdb", s.serverState(), nil, &a.tempdb)

@@ -12,8 +12,9 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
 )
 
 //go:embed sql
@@ -135,6 +136,9 @@ func statement(name string) string {
 }
 
 func (s *survey) fetch(ctx context.Context, name string, params map[string]any, targets ...any) error {
+	if s.Dialect != dialect.SQLServer {
+		return fmt.Errorf("this is for SQL Server only, and the connection is %s", s.Dialect.Label())
+	}
 	return s.run(ctx, statement(name), params, targets...)
 }
 
@@ -146,8 +150,8 @@ func (s *survey) run(ctx context.Context, sql string, params map[string]any, tar
 	if err == nil {
 		return tables.Scan(targets...)
 	}
-	_, raised := errors.AsType[*mssql.ServerErrors](err)
-	if _, slow := errors.AsType[mssql.TimeoutError](err); !raised && !slow {
+	_, raised := errors.AsType[*engine.ServerErrors](err)
+	if _, slow := errors.AsType[engine.TimeoutError](err); !raised && !slow {
 		s.lost = err
 	}
 	return err
@@ -172,7 +176,7 @@ func (s *survey) ruleOut(when bool, why string, probes ...string) {
 }
 
 func whyNot(err error, needs string) string {
-	raised, ok := errors.AsType[*mssql.ServerErrors](err)
+	raised, ok := errors.AsType[*engine.ServerErrors](err)
 	switch {
 	case !ok:
 		return finding.Excerpt(err.Error(), 200)

@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,143 +12,6 @@ import (
 
 // HealthChecks are the checks of Health, in the order of the docs.
 var HealthChecks = slices.Concat(recoveryChecks, availabilityChecks, settingChecks, fileChecks, pressureChecks, agentAndSecurityChecks)
-
-// instance is the facts about a server. Each list is one probe's rows.
-type instance struct {
-	server
-	machine   machine
-	settings  map[string]float64
-	counters  map[string]float64
-	databases []database
-	byID      map[int]*database
-	backups   []backup
-	suspects  []suspect
-	replicas  []replica
-	dumps     []struct{ AgeDays float64 }
-	stores    []queryStore
-	files     []file
-	fileIO    []fileIO
-	volumes   []volume
-	logs      []logUse
-	waits     []wait
-	jobs      []job
-	sysadmins []struct{ Name string }
-}
-
-type machine struct{ CPUs, MemoryKB, UptimeDays float64 }
-
-type database struct {
-	ID, Compatibility                            int
-	Name, State, Recovery, PageVerify, LogHeldBy string
-	ReadOnly, AutoShrink, AutoClose, Trustworthy bool
-	CreatesStatistics, UpdatesStatistics         bool
-	Replicated                                   bool
-	AgeDays                                      float64
-	CheckedDays                                  *float64
-}
-
-const tempdb = "tempdb"
-
-func (d *database) isSystem() bool {
-	return slices.Contains([]string{"master", "model", "msdb", tempdb}, d.Name)
-}
-
-func (d *database) alter(action string) string {
-	return "ALTER DATABASE " + tsql.Quote(d.Name) + " " + action + ";"
-}
-
-type backup struct {
-	DatabaseID int
-	Type, Path string
-	AgeDays    float64
-}
-
-type suspect struct{ DatabaseID, Pages int }
-
-type replica struct {
-	DatabaseID            int
-	Server, Health, State string
-	SendKB, RedoKB        float64
-}
-
-type queryStore struct {
-	DatabaseID, Reason       int
-	Enabled, Accessible      bool
-	Desired, Actual          string
-	LimitMB, IntervalMinutes float64
-}
-
-type fileID struct{ DatabaseID, FileID int }
-
-type file struct {
-	DatabaseID, FileID, GrowthPercent int
-	Name, Path                        string
-	IsLog                             bool
-	SizeKB                            float64
-}
-
-type fileIO struct {
-	DatabaseID, FileID                     int
-	Reads, ReadMS, Writes, WriteMS, SizeKB float64
-}
-
-type volume struct {
-	Mount, SampleFile string
-	TotalKB, FreeKB   float64
-}
-
-type logUse struct {
-	DatabaseID                     int
-	VirtualFiles, SizeKB, ActiveKB float64
-}
-
-type wait struct {
-	Type                string
-	MS, SignalMS, Tasks float64
-}
-
-type job struct {
-	Name, Message    string
-	Notifies, Failed bool
-	RunDate          int
-}
-
-type namedValue struct {
-	Name  string
-	Value float64
-}
-
-func byName(rows []namedValue) map[string]float64 {
-	values := map[string]float64{}
-	for _, row := range rows {
-		values[row.Name] = row.Value
-	}
-	return values
-}
-
-func (h *instance) database(id int) *database {
-	if h.byID == nil {
-		h.byID = map[int]*database{}
-		for i := range h.databases {
-			h.byID[h.databases[i].ID] = &h.databases[i]
-		}
-	}
-	if d := h.byID[id]; d != nil {
-		return d
-	}
-	return &database{Name: fmt.Sprint("database ", id)}
-}
-
-// eachOnline makes a check of a test for one database.
-func eachOnline(test func(*instance, *database, found)) func(*instance, found) {
-	return func(h *instance, report found) {
-		for i := range h.databases {
-			if d := &h.databases[i]; d.State == "ONLINE" {
-				test(h, d, report)
-			}
-		}
-	}
-}
 
 // Health runs every health check on the source's server.
 func Health(ctx context.Context, reader catalog.Reader) (*Report, error) {
@@ -197,7 +59,44 @@ func (s *survey) readInstance(ctx context.Context, report *Report) *instance {
 	s.ruleOut(len(counters) == 0, "the server's performance counters are off", "counters")
 	s.ruleOut(!slices.ContainsFunc(h.databases, func(d database) bool { return d.CheckedDays != nil }), "needs SQL Server 2016 SP2", "checkdb")
 	s.readQueryStores(ctx, h, report)
+	h.nameSkipped(s.failed, report)
 	return h
+}
+
+// nameSkipped names the databases for which a view gave nothing, and no error either.
+func (h *instance) nameSkipped(failed map[string]string, report *Report) {
+	var unchecked, unsized, hidden []string
+	sized := map[int]bool{}
+	for _, log := range h.logs {
+		sized[log.DatabaseID] = log.SizeKB > 0
+	}
+	for _, d := range h.databases {
+		if d.State == "ONLINE" && d.CheckedDays == nil && d.Name != tempdb {
+			unchecked = append(unchecked, d.Name)
+		}
+		if d.State == "ONLINE" && !sized[d.ID] {
+			unsized = append(unsized, d.Name)
+		}
+	}
+	for _, f := range h.files {
+		if d := h.database(f.DatabaseID); f.IsLog && d.State == "" && f.DatabaseID < resourceDatabase { // a snapshot has no log
+			hidden = append(hidden, d.Name)
+		}
+	}
+	for _, skipped := range []struct {
+		probe, checks, why string
+		names              []string
+	}{
+		{"checkdb", "no-checkdb", "closed, or not readable here", unchecked},
+		{"logs", "log-held many-vlfs", "closed, or a secondary", unsized},
+		{"databases", "database-offline", "hidden from this login, as offline ones are", slices.Compact(hidden)},
+	} {
+		for check := range strings.FieldsSeq(skipped.checks) {
+			if failed[skipped.probe] == "" && skipped.names != nil {
+				report.skip(check, "skipped "+finding.List(skipped.names, 20)+": "+skipped.why)
+			}
+		}
+	}
 }
 
 // readQueryStores asks each database by name, since the view knows only its own.

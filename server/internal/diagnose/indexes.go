@@ -3,7 +3,6 @@ package diagnose
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
@@ -24,7 +23,25 @@ type audit struct {
 	statistics []statistic
 	identities []identity
 	overlaps   []overlap
+	counters   counters
+	history    map[int64]tableHistory
+	// claimed are the indexes that some finding's SQL drops or redefines. A second statement would undo the first.
+	claimed map[*catalog.Index]bool
 }
+
+type counters struct {
+	AutoClose   bool
+	CountedDays float64
+}
+
+type tableHistory struct {
+	ID            int64
+	UnchangedDays float64
+	InMemory      bool
+}
+
+// leastDays is how long an index must be seen unread before its drop is offered.
+const leastDays = 7
 
 type indexID struct {
 	table int64
@@ -62,6 +79,7 @@ type statistic struct {
 	ID                              int64
 	Name                            string
 	Rows, Sampled, Changes, AgeDays float64
+	Hidden                          bool
 }
 
 type identity struct {
@@ -72,7 +90,8 @@ type identity struct {
 }
 
 func newAudit(tables []*catalog.Object) *audit {
-	a := &audit{tables: tables, byID: map[int64]*catalog.Object{}, known: map[string]bool{}, figures: map[indexID]*figures{}}
+	a := &audit{tables: tables, byID: map[int64]*catalog.Object{}, known: map[string]bool{}, figures: map[indexID]*figures{},
+		history: map[int64]tableHistory{}, claimed: map[*catalog.Index]bool{}}
 	for _, table := range tables {
 		a.byID[table.ID] = table
 	}
@@ -102,7 +121,7 @@ func (a *audit) facts(table *catalog.Object, index int) (text string) {
 // AuditIndexes runs every index check on one table, or on the whole database if that is nil.
 func AuditIndexes(ctx context.Context, reader catalog.Reader, table *catalog.Object) (*Report, error) {
 	const parts = catalog.Indexes | catalog.Constraints
-	schema, ids := &catalog.Schema{Objects: []*catalog.Object{table}, SeesAll: true}, idRange(table)
+	schema, ids := &catalog.Schema{Objects: []*catalog.Object{table}, SeesAll: true}, reader.IDs(table)
 	var err error
 	if table == nil {
 		schema, err = reader.Schema(ctx, parts|catalog.Settings)
@@ -124,7 +143,7 @@ func AuditIndexes(ctx context.Context, reader catalog.Reader, table *catalog.Obj
 }
 
 func (a *audit) judge(failed map[string]string, report *Report) {
-	const trustedDays, leastDays = 14, 7
+	const trustedDays = 14
 	count := 0
 	for _, table := range a.tables {
 		count, a.overlaps = count+len(table.Indexes), append(a.overlaps, a.overlapsOf(table)...)
@@ -137,15 +156,10 @@ func (a *audit) judge(failed map[string]string, report *Report) {
 	}
 	if a.known["machine"] && a.uptimeDays < leastDays {
 		failed["week"] = "needs 7 days of uptime"
+	} else if a.counters.AutoClose {
+		failed["week"] = "AUTO_CLOSE keeps clearing the usage counters"
 	}
 	judge(IndexChecks, a, failed, report)
-}
-
-func idRange(table *catalog.Object) map[string]any {
-	if table == nil {
-		return map[string]any{"first": int32(1), "last": int32(math.MaxInt32)}
-	}
-	return map[string]any{"first": int32(table.ID), "last": int32(table.ID)}
 }
 
 // merge runs a probe that has a row for each index, and takes its part of the figures.
@@ -173,6 +187,13 @@ func (s *survey) readUpkeep(ctx context.Context, a *audit, ids map[string]any, r
 		f := a.of(p.ID, p.IndexID)
 		f.compressed = append(f.compressed, p)
 	}
+	var ages []counters
+	var tables []tableHistory
+	s.probe(ctx, "index_history", s.serverState(), ids, &ages, &tables)
+	a.counters = first(ages)
+	for _, table := range tables {
+		a.history[table.ID] = table
+	}
 	s.probe(ctx, "missing_indexes", s.serverState(), ids, &a.missing)
 	s.probe(ctx, "identities", "VIEW DEFINITION", ids, &a.identities)
 	if s.probe(ctx, "statistics", "SELECT on the tables", ids, &a.statistics) {
@@ -180,19 +201,15 @@ func (s *survey) readUpkeep(ctx context.Context, a *audit, ids map[string]any, r
 	}
 }
 
-// noteUnreadStatistics: an index always has statistics, so a table without any hides them.
 func (a *audit) noteUnreadStatistics(report *Report) {
-	seen, hidden := map[int64]bool{}, 0
+	hidden := map[int64]bool{}
 	for _, s := range a.statistics {
-		seen[s.ID] = true
-	}
-	for _, table := range a.tables {
-		if len(table.Indexes) > 0 && isRowstore(&table.Indexes[0]) && !seen[table.ID] && a.of(table.ID, table.Indexes[0].ID).Rows >= leastStatisticRows {
-			hidden++
+		if s.Hidden && a.byID[s.ID] != nil {
+			hidden[s.ID] = true
 		}
 	}
-	if hidden > 0 {
-		why := fmt.Sprintf("skipped %d tables: needs SELECT on them", hidden)
+	if len(hidden) > 0 {
+		why := fmt.Sprintf("skipped %d tables: needs SELECT on them", len(hidden))
 		report.skip("stale-statistics", why)
 		report.skip("thin-statistics", why)
 	}
@@ -210,7 +227,7 @@ type IndexUse struct {
 // WithUse adds figures to a table's indexes, and says what they cover or why they are missing.
 func WithUse(ctx context.Context, reader catalog.Reader, table *catalog.Object) (indexes []IndexUse, note string) {
 	s, a := newSurvey(reader), newAudit(nil)
-	s.readUse(ctx, a, idRange(table))
+	s.readUse(ctx, a, reader.IDs(table))
 	for _, index := range table.Indexes {
 		use, f := IndexUse{Index: index}, a.of(table.ID, index.ID)
 		if a.known["index_sizes"] {

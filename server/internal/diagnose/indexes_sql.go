@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,11 +22,11 @@ func keyList(keys []catalog.IndexKey) string {
 }
 
 func dropIndex(table *catalog.Object, name string) string {
-	return "DROP INDEX " + tsql.QuoteIfNeeded(name) + " ON " + table.FullName() + ";"
+	return table.Dialect.DropIndex(table.Schema, table.Name, name)
 }
 
 func alterIndex(table *catalog.Object, index *catalog.Index, action string) string {
-	return "ALTER INDEX " + tsql.QuoteIfNeeded(index.Name) + " ON " + table.FullName() + " " + action + ";"
+	return "ALTER INDEX " + table.Dialect.Quote(index.Name) + " ON " + table.FullName() + " " + action + ";"
 }
 
 func refill(table *catalog.Object, index *catalog.Index, fillFactor int) string {
@@ -33,9 +34,9 @@ func refill(table *catalog.Object, index *catalog.Index, fillFactor int) string 
 }
 
 func createIndex(table *catalog.Object, index *catalog.Index) string {
-	sql := "CREATE INDEX " + tsql.QuoteIfNeeded(index.Name) + " ON " + table.FullName() + " (" + keyList(index.Keys) + ")"
+	sql := "CREATE INDEX " + table.Dialect.Quote(index.Name) + " ON " + table.FullName() + " (" + keyList(index.Keys) + ")"
 	if len(index.Included) > 0 {
-		sql += " INCLUDE (" + strings.Join(tsql.QuoteAll(index.Included), ", ") + ")"
+		sql += " INCLUDE (" + table.Dialect.List(index.Included) + ")"
 	}
 	if index.Filter != "" {
 		sql += " WHERE " + index.Filter
@@ -46,7 +47,7 @@ func createIndex(table *catalog.Object, index *catalog.Index) string {
 // recreate makes a non-unique index again, where it was and as it was. It is "" if some of that is hidden.
 func (a *audit) recreate(table *catalog.Object, index *catalog.Index, options ...string) string {
 	s := a.of(table.ID, index.ID).storage
-	if s.Space == "" || index.Filter == catalog.Hidden {
+	if s.Space == "" || index.Filter == catalog.Hidden || a.history[table.ID].InMemory {
 		return ""
 	}
 	add := func(when bool, option string) {
@@ -73,20 +74,24 @@ func (a *audit) recreate(table *catalog.Object, index *catalog.Index, options ..
 		sql += " WITH (" + strings.Join(options, ", ") + ")"
 	}
 	if sql += " ON " + tsql.Quote(s.Space); s.PartitionColumn != "" {
-		sql += " (" + tsql.QuoteIfNeeded(s.PartitionColumn) + ")"
+		sql += " (" + table.Dialect.Quote(s.PartitionColumn) + ")"
 	}
 	return sql + ";"
 }
 
 // offerDrop offers nothing that it could not undo.
 func (a *audit) offerDrop(f *finding.Finding, table *catalog.Object, index *catalog.Index) {
-	if f.Undo = a.recreate(table, index); f.Undo != "" {
-		f.SQL = dropIndex(table, index.Name)
+	if undo := cmp.Or(index.Definition, a.recreate(table, index)); undo != "" && !a.claimed[index] {
+		f.SQL, f.Undo, a.claimed[index] = dropIndex(table, index.Name), undo, true
 	}
 }
 
 func (a *audit) widen(table *catalog.Object, index *catalog.Index, columns []string) (sql, undo string) {
 	const inPlace = "DROP_EXISTING = ON"
+	if a.claimed[index] {
+		return "", ""
+	}
+	a.claimed[index] = true
 	wider := *index
 	wider.Included = slices.Concat(index.Included, columns)
 	return a.recreate(table, &wider, inPlace), a.recreate(table, index, inPlace)
@@ -101,12 +106,16 @@ func (a *audit) offerMerge(f *finding.Finding, o overlap) {
 }
 
 func (a *audit) offerCreate(f *finding.Finding, table *catalog.Object, keys, included []string) {
-	index := &catalog.Index{Name: strings.Trim(tsql.IndexName(keys), "[]"), Included: included}
+	// On other engines, a name must be unique in its schema.
+	index := &catalog.Index{Name: strings.Trim(tsql.IndexName(append([]string{table.Name}, keys...)), "[]"), Included: included}
 	for slices.ContainsFunc(table.Indexes, func(other catalog.Index) bool { return strings.EqualFold(other.Name, index.Name) }) {
 		index.Name += "_2"
 	}
 	for _, key := range keys {
-		index.Keys = append(index.Keys, catalog.IndexKey{Column: key})
+		index.Keys = append(index.Keys, catalog.IndexKey{Column: key, Dialect: table.Dialect})
 	}
 	f.SQL, f.Undo = createIndex(table, index)+";", dropIndex(table, index.Name)
+	if alter, name := "ALTER TABLE "+table.FullName(), table.Dialect.Quote(index.Name); a.history[table.ID].InMemory {
+		f.SQL, f.Undo = alter+" ADD INDEX "+name+" ("+keyList(index.Keys)+");", alter+" DROP INDEX "+name+";"
+	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
 
 var structureChecks = []Check[audit]{
@@ -24,12 +23,12 @@ var structureChecks = []Check[audit]{
 	check("unindexed-foreign-key", "", "No index starts with a foreign key's columns",
 		"Deleting a parent row scans this table, and so may a join.", unindexedForeignKeys),
 	check("disabled-index", "", "An index is disabled",
-		"No query can use it. Rebuild it if it is wanted, else drop it.", eachIndex(disabledIndex)),
+		"No query can use it. Rebuild it if it is wanted, stating its compression again; else drop it.", eachIndex(disabledIndex)),
 	check("hypothetical-index", "", "A hypothetical index is left over",
 		"A tuning tool left it. It holds no data, so dropping it needs no undo.", eachIndex(hypotheticalIndex)),
 	check("low-fill-factor", "", "A fill factor of 80 or less",
 		"The empty space is read and cached too. Keep it only where page splits were measured. A rebuild locks the table.", eachIndex(lowFillFactor)),
-	check("untrusted-constraint", "", "A foreign key or check is disabled or not trusted",
+	check("untrusted-constraint", "", "A foreign key or check is disabled, or not trusted though it could be",
 		"Rows may break it, and the optimizer ignores it. Checking it reads the whole table under a lock.", untrustedConstraints),
 }
 
@@ -45,7 +44,7 @@ func eachIndex(test func(*audit, *catalog.Object, *catalog.Index, found)) func(*
 
 // about reports on an index, with its figures.
 func (a *audit) about(report found, severity finding.Severity, table *catalog.Object, index *catalog.Index, evidence string, args ...any) *finding.Finding {
-	f := report(severity, table.FullName()+"."+tsql.QuoteIfNeeded(index.Name), evidence, args...)
+	f := report(severity, table.FullName()+"."+table.Dialect.Quote(index.Name), evidence, args...)
 	f.Evidence, f.Weight = strings.TrimSpace(f.Evidence+a.facts(table, index.ID)), a.of(table.ID, index.ID).SizeKB
 	return f
 }
@@ -54,7 +53,7 @@ func isClustered(index *catalog.Index) bool { return strings.HasPrefix(index.Typ
 
 // isRowstore reports whether it is an ordinary index that queries can use.
 func isRowstore(index *catalog.Index) bool {
-	return (index.Type == "clustered" || index.Type == "nonclustered") && !index.Disabled && !index.Hypothetical && len(index.Keys) > 0
+	return (index.Type == "clustered" || index.Type == "nonclustered" || index.Type == "btree") && !index.Disabled && !index.Hypothetical && len(index.Keys) > 0
 }
 
 // mayDrop: a unique index enforces a rule, whether or not a constraint names it.
@@ -119,25 +118,21 @@ func (a *audit) overlapsOf(table *catalog.Object) (overlaps []overlap) {
 
 func overlapping(sameKeys bool) func(*audit, found) {
 	return func(a *audit, report found) {
-		widened := map[*catalog.Index]bool{}
 		for _, o := range a.overlaps {
 			same := len(o.extra.Keys) == len(o.keeper.Keys)
-			// A second merge into one index would undo the first.
-			mergeable := mayDrop(o.keeper) && !widened[o.keeper]
-			widened[o.keeper] = widened[o.keeper] || len(o.lacking) > 0
 			if same != sameKeys {
 				continue
 			}
 			f := a.about(report, warning, o.table, o.extra, "Its keys (%s) %s those of %s.", keyList(o.extra.Keys),
-				map[bool]string{true: "are", false: "start"}[same], tsql.QuoteIfNeeded(o.keeper.Name))
+				map[bool]string{true: "are", false: "start"}[same], o.table.Dialect.Quote(o.keeper.Name))
 			switch {
 			case !mayDrop(o.extra):
 				f.Severity, f.Evidence = info, f.Evidence+" It enforces uniqueness, so no drop is offered."
 			case len(o.lacking) == 0:
 				a.offerDrop(f, o.table, o.extra)
 			default:
-				f.Severity, f.Evidence = info, f.Evidence+" Only it includes "+finding.List(tsql.QuoteAll(o.lacking), 6)+"."
-				if mergeable {
+				f.Severity, f.Evidence = info, f.Evidence+" Only it includes "+o.table.Dialect.List(o.lacking)+"."
+				if mayDrop(o.keeper) {
 					a.offerMerge(f, o)
 				}
 			}
@@ -191,7 +186,7 @@ func unindexedForeignKeys(a *audit, report found) {
 	for _, table := range a.tables {
 		offered := map[string]bool{}
 		for _, key := range table.ForeignKeys {
-			columns := strings.Join(tsql.QuoteAll(key.Columns), ", ")
+			columns := table.Dialect.List(key.Columns)
 			if key.Disabled || offered[columns] || slices.ContainsFunc(table.Indexes, func(index catalog.Index) bool {
 				// A unique index on some of the columns finds the one row too.
 				return isRowstore(&index) && (index.Filter == "" || strings.HasSuffix(strings.Trim(index.Filter, "()"), "IS NOT NULL")) &&
@@ -217,13 +212,21 @@ func isSubset(some, all []string) bool {
 func disabledIndex(a *audit, table *catalog.Object, index *catalog.Index, report found) {
 	if index.Disabled && !index.Hypothetical {
 		f := a.about(report, map[bool]finding.Severity{true: critical}[isClustered(index)], table, index, "It is disabled.")
-		f.SQL, f.Undo = alterIndex(table, index, "REBUILD"), alterIndex(table, index, "DISABLE")
+		switch clustered := &table.Indexes[0]; {
+		case isClustered(index):
+			f.SQL = "ALTER INDEX ALL ON " + table.FullName() + " REBUILD;"
+		case isClustered(clustered) && clustered.Disabled:
+		case index.Unique: // disabling it again would disable the foreign keys that refer to it
+			f.SQL = alterIndex(table, index, "REBUILD")
+		default:
+			f.SQL, f.Undo = alterIndex(table, index, "REBUILD"), alterIndex(table, index, "DISABLE")
+		}
 	}
 }
 
 func hypotheticalIndex(_ *audit, table *catalog.Object, index *catalog.Index, report found) {
 	if index.Hypothetical {
-		report(info, table.FullName()+"."+tsql.QuoteIfNeeded(index.Name), "It is on (%s).", keyList(index.Keys)).SQL = dropIndex(table, index.Name)
+		report(info, table.FullName()+"."+table.Dialect.Quote(index.Name), "It is on (%s).", keyList(index.Keys)).SQL = dropIndex(table, index.Name)
 	}
 }
 
@@ -240,17 +243,17 @@ func untrustedConstraints(a *audit, report found) {
 			if !disabled && !untrusted {
 				return
 			}
-			alter, name := "ALTER TABLE "+table.FullName(), tsql.QuoteIfNeeded(name)
+			alter, name := "ALTER TABLE "+table.FullName(), table.Dialect.Quote(name)
 			f := report(warning, table.FullName()+"."+name, "It is %s.", map[bool]string{true: "disabled", false: "enabled, but not trusted"}[disabled])
-			if f.SQL = alter + " WITH CHECK CHECK CONSTRAINT " + name + ";"; disabled {
+			if f.SQL = alter + " " + table.Dialect.Validate() + " " + name + ";"; disabled {
 				f.Undo = alter + " NOCHECK CONSTRAINT " + name + ";"
 			}
 		}
 		for _, key := range table.ForeignKeys {
-			judge(key.Name, key.Disabled, key.Untrusted)
+			judge(key.Name, key.Disabled, key.Untrusted && !key.NotForReplication)
 		}
 		for _, c := range table.Checks {
-			judge(c.Name, c.Disabled, c.Untrusted)
+			judge(c.Name, c.Disabled, c.Untrusted && !c.NotForReplication)
 		}
 	}
 }

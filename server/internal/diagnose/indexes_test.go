@@ -14,6 +14,7 @@ func tidy() *audit {
 	table := &catalog.Object{ID: 1, Schema: "dbo", Name: "Order Lines", Type: "U", Columns: []catalog.Column{{Name: "id", Bytes: 4}}}
 	a := newAudit([]*catalog.Object{table})
 	a.uptimeDays, a.known = 20, map[string]bool{"machine": true, "index_sizes": true, "index_usage": true}
+	a.counters.CountedDays, a.history[1] = 20, tableHistory{UnchangedDays: 20}
 	pk := a.add("id")
 	pk.Type, pk.Unique, pk.PrimaryKey = "clustered", true, true
 	a.add("a b")
@@ -57,7 +58,7 @@ func TestIndexChecks(t *testing.T) {
 		"wide-clustered-key": {func(a *a, o bool) { a.tables[0].Columns[0].Bytes = pick(o, 17, 16) }, "up to 17 bytes"},
 		"unindexed-foreign-key": {func(a *a, o bool) {
 			a.tables[0].ForeignKeys = []catalog.ForeignKey{{Columns: pick(o, []string{"b"}, []string{"b", "a"}), Target: "dbo.p"}}
-		}, "CREATE INDEX IX_b ON dbo.[Order Lines] (b); | DROP INDEX IX_b ON"},
+		}, "CREATE INDEX IX_OrderLines_b ON dbo.[Order Lines] (b); | DROP INDEX IX_OrderLines_b ON"},
 		"disabled-index":       {func(a *a, o bool) { a.add(pick(o, "a b", "c")).Disabled = o }, "REBUILD; | ALTER INDEX ix3 ON dbo.[Order Lines] DISABLE;"},
 		"hypothetical-index":   {func(a *a, o bool) { a.add(pick(o, "a b", "c")).Hypothetical = o }, "DROP INDEX ix3"},
 		"low-fill-factor":      {func(a *a, o bool) { a.add("c").FillFactor = pick(o, 80, 81) }, "(FILLFACTOR = 80);"},
@@ -71,14 +72,16 @@ func TestIndexChecks(t *testing.T) {
 		"lock-waits":        {func(a *a, o bool) { a.of(1, 1).LockWaitMS = pick(o, 360_000.0, 300_000) }, "waited 6 min"},
 		"missing-index": {func(a *a, o bool) {
 			a.missing = []missingIndex{{1, "[x]", "", "[n]", 1000, 10, 100}, {1, "[x]", "[y, z]", "", pick(o, 1000.0, 999), 10, 100}, {1, "[b], [a]", "", "", 1e6, 10, 100}}
-		}, "CREATE INDEX [IX_x_y,z] ON dbo.[Order Lines] (x, [y, z]) INCLUDE (n);"},
+		}, "CREATE INDEX [IX_OrderLines_x_y,z] ON dbo.[Order Lines] (x, [y, z]) INCLUDE (n);"},
 		"active-heap":       {func(a *a, o bool) { *a.of(1, 0) = figures{Rows: 1000, Reads: 5, Writes: pick(o, 1.0, 0)} }, "It is a heap."},
 		"forwarded-fetches": {func(a *a, o bool) { a.of(1, 0).Forwarded = pick(o, 40_000.0, 20_000) }, "2000 forwarded fetches a day"},
 		"identity-range": {func(a *a, o bool) {
 			a.identities = []identity{{1, "id", "smallint", 5, -1, -1, pick(o, -30_000.0, -22_000)}}
 		}, "critical | dbo.[Order Lines].id | It is at -30K of -32.8K: 8% left, or 2768 rows."},
-		"stale-statistics": {func(a *a, o bool) { a.statistics = []statistic{{1, "s", 10_000, 10_000, 1000, pick(o, 31.0, 30)}} }, "UPDATE STATISTICS dbo.[Order Lines];"},
-		"thin-statistics":  {func(a *a, o bool) { a.statistics = []statistic{{1, "s", pick(o, 1e6, 2e6), 50_000, 0, 1}} }, "s WITH FULLSCAN;"},
+		"stale-statistics": {func(a *a, o bool) {
+			a.statistics = []statistic{{1, "s", 10_000, 10_000, 1000, pick(o, 31.0, 30), false}}
+		}, "UPDATE STATISTICS dbo.[Order Lines];"},
+		"thin-statistics": {func(a *a, o bool) { a.statistics = []statistic{{1, "s", pick(o, 1e6, 2e6), 50_000, 0, 1, false}} }, "s WITH FULLSCAN;"},
 	})
 }
 
@@ -93,6 +96,12 @@ func TestNoDropIsUnsafe(t *testing.T) {
 		"an unread keeper stays":     {func(a *audit) { a.add("a"); a.of(1, 2).Reads = 0 }, []string{"DROP INDEX ix3"}},
 		"another filter":             {func(a *audit) { a.add("a b").Filter = "(a>0)" }, nil},
 		"under a week of uptime":     {func(a *audit) { a.of(1, 2).Reads, a.uptimeDays = 0, 6.9 }, nil},
+		"a new index":                {func(a *audit) { a.of(1, 2).Reads, a.history[1] = 0, tableHistory{UnchangedDays: 1} }, nil},
+		"young counters":             {func(a *audit) { a.of(1, 2).Reads, a.counters.CountedDays = 0, 1 }, nil},
+		"auto-close":                 {func(a *audit) { a.of(1, 2).Reads, a.counters.AutoClose = 0, true }, nil},
+		"memory-optimized":           {func(a *audit) { a.of(1, 2).Reads, a.history[1] = 0, tableHistory{UnchangedDays: 20, InMemory: true} }, nil},
+		"a merge, then a wish":       {func(a *audit) { a.add("a +x"); a.missing = []missingIndex{{1, "[a], [b]", "", "[y]", 1e6, 10, 100}} }, []string{"CREATE INDEX ix2 ON dbo.[Order Lines] (a, b) INCLUDE (x)"}},
+		"a disabled table":           {func(a *audit) { a.tables[0].Indexes[0].Disabled, a.tables[0].Indexes[1].Disabled = true, true }, []string{"ALTER INDEX ALL ON"}},
 		"no undo, no drop":           {func(a *audit) { a.add("a b"); a.of(1, 3).Space = "" }, nil},
 		"one merge for each keeper":  {func(a *audit) { a.add("a +x"); a.add("a +y") }, []string{"CREATE INDEX ix2 ON dbo.[Order Lines] (a, b) INCLUDE (x) WITH (DROP_EXISTING = ON)"}},
 	} {

@@ -12,7 +12,7 @@ import (
 )
 
 var useChecks = []Check[audit]{
-	check("unused-index", "machine index_usage week", "A non-unique index was never read in 7 days or more (10,000 writes)",
+	check("unused-index", "machine index_usage index_history week", "A non-unique index was never read in 7 days or more (10,000 writes)",
 		"It costs writes and space for nothing. Reads on other replicas, and rare jobs, are not counted here.", unusedIndexes),
 	check("write-heavy-index", "index_usage", "10,000 or more writes, and 10 times the reads",
 		"Find the few queries that read it, and whether they matter.", eachIndex(writeHeavy)),
@@ -39,9 +39,13 @@ func unusedIndexes(a *audit, report found) {
 		spokenFor[o.extra], spokenFor[o.keeper] = true, spokenFor[o.keeper] || a.of(o.table.ID, o.extra.ID).Reads > 0
 	}
 	eachIndex(func(_ *audit, table *catalog.Object, index *catalog.Index, _ found) {
-		if use := a.of(table.ID, index.ID); isRowstore(index) && mayDrop(index) && use.Reads == 0 && !spokenFor[index] {
+		if use := a.of(table.ID, index.ID); isRowstore(index) && mayDrop(index) && use.Reads == 0 && !spokenFor[index] && !a.history[table.ID].InMemory {
 			f := a.about(report, finding.Grade(use.Writes, 10_000, math.Inf(1)), table, index, "Not read in %s.", days(a.uptimeDays))
-			a.offerDrop(f, table, index)
+			if seen := min(a.counters.CountedDays, a.history[table.ID].UnchangedDays); seen < leastDays {
+				f.Evidence += " The index or its counters may be only " + days(seen) + " old, so no drop is offered."
+			} else if use.Writes > 0 {
+				a.offerDrop(f, table, index)
+			}
 		}
 	})(a, report)
 }

@@ -42,9 +42,10 @@ func TestLiveHealth(t *testing.T) {
 }
 
 func TestLiveIndexes(t *testing.T) {
-	real := strings.Fields("objects schemas tables columns types indexes index_columns default_constraints computed_columns identity_columns extended_properties " +
+	real := strings.Fields("objects schemas columns types indexes index_columns default_constraints computed_columns identity_columns extended_properties " +
 		"foreign_keys foreign_key_columns check_constraints database_permissions")
-	s := newStandIns(t, real, strings.Fields("machine index_sizes index_usage index_operations index_storage missing_indexes statistics")...)
+	s := newStandIns(t, real, strings.Fields("machine index_sizes index_usage index_operations index_history index_storage missing_indexes statistics")...)
+	s.run("ALTER TABLE x_tables ADD schema_id int") // which the catalog joins on
 	s.run(`CREATE TABLE t (id smallint IDENTITY(30000, 1) PRIMARY KEY, a int, b int, c int); CREATE INDEX idle ON t (a); INSERT t (a) VALUES (1)`)
 	const idle = "(SELECT index_id FROM sys.indexes WHERE object_id = OBJECT_ID('t') AND name LIKE 'idle%')"
 	s.fill(strings.NewReplacer("$T", "OBJECT_ID('t')", "$I", idle).Replace(`
@@ -52,6 +53,8 @@ func TestLiveIndexes(t *testing.T) {
 		dm_db_partition_stats (object_id, index_id, used_page_count, row_count) ($T, $I, 128, 20000), ($T, $I, 256, 30000)
 		dm_db_index_usage_stats (database_id, object_id, index_id, user_seeks, user_scans, user_lookups, user_updates) (DB_ID(), $T, $I, 0, 0, 0, 12000), (DB_ID() + 1, $T, $I, 9, 9, 9, 9)
 		dm_db_index_operational_stats (database_id, object_id, index_id, row_lock_wait_in_ms, page_lock_wait_in_ms) (DB_ID(), $T, $I, 200000, 40000), (DB_ID(), $T, $I, 120000, 0)
+		databases (database_id) (DB_ID())
+		tables (object_id, modify_date) ($T, '20200101')
 		data_spaces (data_space_id, name) ((SELECT data_space_id FROM sys.indexes WHERE object_id = $T AND index_id = $I), 'Fast')
 		partitions (object_id, index_id, partition_number, data_compression, data_compression_desc) ($T, $I, 1, 2, 'PAGE')
 		dm_db_missing_index_details (index_handle, database_id, object_id, equality_columns, included_columns) (7, DB_ID(), $T, '[b]', '[c]'), (8, DB_ID() + 1, $T, '[c]', NULL)
@@ -59,6 +62,7 @@ func TestLiveIndexes(t *testing.T) {
 		dm_db_missing_index_group_stats (group_handle, user_seeks, user_scans, avg_total_user_cost, avg_user_impact) (70, 3000, 1000, 10, 50), (80, 9999, 0, 99, 99)
 		stats (object_id, stats_id, name) ($T, 2, 'st')
 		dm_db_stats_properties (object_id, stats_id, rows, rows_sampled, modification_counter, last_updated) ($T, 2, 50000, 50000, 6000, DATEADD(day, -40, GETDATE()))`))
+	s.run("UPDATE x_dm_db_index_usage_stats SET last_system_scan = DATEADD(day, -8, GETDATE())")
 	report, err := AuditIndexes(t.Context(), s.reader(), nil)
 	s.shows(report, err, "Not read in 10 days. 3 MB, 50K rows. 0 reads, 12K writes.", "DATA_COMPRESSION = PAGE) ON [Fast];", "waited 6 min",
 		"1 requests for (b) would have served 4000 statements; benefit 200K a day.", "st is 40 days old, with 6000 changes", "It is at 30K of 32.8K: 8% left", "only the 10 days")
@@ -78,7 +82,7 @@ func TestLiveActivityAndPlanCache(t *testing.T) {
 		dm_tran_session_transactions (session_id, transaction_id) (-51, 1), (-51, 2)
 		dm_tran_active_transactions (transaction_id, transaction_begin_time) (1, DATEADD(minute, -20, GETDATE())), (2, GETDATE())
 		dm_exec_query_memory_grants (session_id, requested_memory_kb, wait_time_ms) (-53, 4096, 2000)
-		dm_db_session_space_usage (session_id, user_objects_alloc_page_count, user_objects_dealloc_page_count, internal_objects_alloc_page_count, internal_objects_dealloc_page_count) (-52, 131080, 8, 0, 0)
+		dm_db_session_space_usage (session_id, user_objects_alloc_page_count, user_objects_dealloc_page_count, internal_objects_alloc_page_count, internal_objects_dealloc_page_count, user_objects_deferred_dealloc_page_count) (-52, 231080, 8, 0, 0, 100000)
 		dm_db_task_space_usage (session_id, user_objects_alloc_page_count, user_objects_dealloc_page_count, internal_objects_alloc_page_count, internal_objects_dealloc_page_count) (-52, 0, 0, 65536, 0), (-52, 0, 0, 65536, 0)
 		dm_exec_query_stats (sql_handle, plan_handle, query_hash, query_plan_hash, statement_start_offset, statement_end_offset, execution_count, total_worker_time, total_elapsed_time, total_logical_reads, last_execution_time) (0x02, 0x0A, 0x0000000000000001, 0x00000000000000AB, 8, 22, 10, 3000000, 4000000, 5, GETDATE()), (0x01, 0x0B, 0x0000000000000001, 0x00000000000000CD, 0, -1, 10, 1000000, 1000000, 5, GETDATE()), (0x02, 0x0A, 0x0000000000000002, 0x00000000000000EF, 26, -1, 1, 1000, 1000, 900, GETDATE()), (0x01, 0x0B, 0x0000000000000003, 0x0000000000000011, 0, -1, 1, 9000000000, 1, 99999, '20200101')
 		dm_exec_plan_attributes (handle, attribute, value) (0x0A, 'dbid', 1)
@@ -116,6 +120,7 @@ func TestLiveQueryStoreAndDeadlocks(t *testing.T) {
 		dm_xe_session_targets (event_session_address, target_name) (0x01, 'event_file')
 		fn_xe_file_target_read_file (object_name, event_data) ` + strings.Join([]string{
 		event("2026-04-30T23", "a", 50), event("2026-05-01T11", "a", 51), event("2026-05-01T13", "a", 52), event("2026-05-01T12", "b", 53), `('wait_info', '<event timestamp="2026-06"/>')`}, ", "))
+	s.run("UPDATE x_query_store_runtime_stats SET execution_type = 0")
 	window, _ := ParseWindow("2026-05-01T10:00", "2026-05-01T11:00", time.Now())
 	report, err := TopQueries(t.Context(), s.reader(), "cpu", window, 1)
 	s.shows(report, err, "From Query Store", `[{"executions":1000,"cpuMs":90000,"durationMs":90000,"reads":1000,`, `"planId":"store:3"}]`)

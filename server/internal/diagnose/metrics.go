@@ -68,8 +68,8 @@ func AnalyzeMetrics(ctx context.Context, reader catalog.Reader, q MetricsQuestio
 	}
 	m := &metricsTable{survey: newSurvey(reader), table: q.Table.FullName()}
 	var errs [3]error
-	m.time, errs[0] = column(q.Table, q.TimeColumn, "a date or time", "date")
-	m.value, errs[1] = column(q.Table, q.ValueColumn, "a number", "int", "decimal", "numeric", "float", "real", "money", "bit")
+	m.time, errs[0] = column(q.Table, q.TimeColumn, "a date or time", reader.Dialect.TimeTypes()...)
+	m.value, errs[1] = column(q.Table, q.ValueColumn, "a number", "int", "decimal", "numeric", "float", "real", "double", "money", "bit")
 	if q.GroupBy != "" {
 		m.group, errs[2] = column(q.Table, q.GroupBy, "", "")
 	}
@@ -138,7 +138,7 @@ func column(table *catalog.Object, name, kind string, typeWords ...string) (stri
 	if !slices.ContainsFunc(typeWords, func(word string) bool { return strings.Contains(strings.ToLower(c.Type), word) }) {
 		return "", fmt.Errorf("column %s is %s, and must be %s; a view can convert it", c.Name, c.Type, kind)
 	}
-	return tsql.Quote(c.Name), nil
+	return table.Dialect.AlwaysQuote(c.Name), nil
 }
 
 func periodOf(w Window, buckets []sums) Period {

@@ -31,7 +31,7 @@ func (m *metricsTable) windows(ctx context.Context, q MetricsQuestion) (window, 
 		return window, baseline, 0, errors.New("until must be a time such as 2026-05-01T06:00")
 	} else if !given {
 		var newest []struct{ Seconds *int64 }
-		if err := m.run(ctx, fmt.Sprintf("SELECT %s AS seconds FROM %s;", secondsSince("MAX("+m.time+")", epoch), m.table), nil, &newest); err != nil {
+		if err := m.run(ctx, fmt.Sprintf("SELECT %s AS seconds FROM %s;", m.Dialect.SecondsSince("MAX("+m.time+")", epoch), m.table), nil, &newest); err != nil {
 			return window, baseline, 0, err
 		} else if first(newest).Seconds == nil {
 			return window, baseline, 0, fmt.Errorf("%s has no rows with a time", m.table)
@@ -58,25 +58,19 @@ func bucketFor(length time.Duration) time.Duration {
 
 func plain(t time.Time) string { return t.Format("2006-01-02T15:04:05") }
 
-func moment(t time.Time) string { return "CAST('" + plain(t) + "' AS datetime2)" }
-
-func secondsSince(expression string, t time.Time) string {
-	return fmt.Sprintf("DATEDIFF(second, %s, %s)", moment(t), expression)
-}
-
 func (m *metricsTable) rowsOf(w Window, columns string) string {
-	return fmt.Sprintf("SELECT %s, CAST(%s AS float) AS v FROM %s WHERE %s >= %s AND %[4]s < %[6]s AND %[2]s IS NOT NULL",
-		columns, m.value, m.table, m.time, moment(w.Since), moment(w.Until))
+	return fmt.Sprintf("SELECT %s, CAST(%s AS float) AS v FROM %s WHERE %s AND %[2]s IS NOT NULL",
+		columns, m.value, m.table, m.Dialect.Within(m.time, w.Since, w.Until))
 }
 
 func (m *metricsTable) seriesSQL(w Window, step time.Duration) string {
 	return "SELECT r.bucket, SUM(CAST(1 AS float)) AS n, SUM(r.v) AS total, MAX(r.v) AS highest FROM (" +
-		m.rowsOf(w, fmt.Sprintf("%s / %d AS bucket", secondsSince(m.time, w.Since), int(step.Seconds()))) + ") AS r GROUP BY r.bucket ORDER BY r.bucket;\n"
+		m.rowsOf(w, fmt.Sprintf("%s / %d AS bucket", m.Dialect.SecondsSince(m.time, w.Since), int(step.Seconds()))) + ") AS r GROUP BY r.bucket ORDER BY r.bucket;\n"
 }
 
 // groupsSQL keeps the groups with the largest totals, since a column may have a value for each row.
 func (m *metricsTable) groupsSQL(baseline, during Window) string {
-	label := "CAST(" + m.group + " AS nvarchar(200)) AS label"
+	label := m.Dialect.AsText(m.group) + " AS label"
 	return "SELECT g.part, g.label, g.n, g.total FROM (SELECT r.part, r.label, SUM(CAST(1 AS float)) AS n, SUM(r.v) AS total, " +
 		"ROW_NUMBER() OVER (PARTITION BY r.part ORDER BY ABS(SUM(r.v)) DESC) AS place FROM (" +
 		m.rowsOf(baseline, "0 AS part, "+label) + " UNION ALL " + m.rowsOf(during, "1 AS part, "+label) +

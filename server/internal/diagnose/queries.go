@@ -50,6 +50,7 @@ func (t totals) averageMS() float64 { return t.DurationMS / t.Executions }
 type queryRow[ID any] struct {
 	totals
 	QueryID                     int64
+	Aborted                     float64
 	PlanID                      ID
 	Recent                      bool
 	Database, Module, Statement string
@@ -89,13 +90,17 @@ func TopQueries(ctx context.Context, reader catalog.Reader, by string, window Wi
 	params := map[string]any{"by": by, "top": int32(top), "since": window.Since, "until": window.Until, "before": window.Since}
 	if by == Regression {
 		// A query with few runs may rank high in SQL, and then not count.
-		params["before"], params["top"] = window.Since.Add(-window.Length()), int32(5*top)
+		params["before"], params["top"] = window.Since.Add(-max(window.Length(), time.Duration(store.IntervalMinutes)*time.Minute)), int32(5*top)
 	}
 	var rows []queryRow[int64]
 	if !s.probe(ctx, "stored_queries", s.databaseState(), params, &rows) {
 		return nil, errors.New("cannot read Query Store: " + s.failed["stored_queries"])
 	}
-	if report.Items = storedQueries(rows, by, top); by == Regression && len(report.Items) == 0 {
+	switch report.Items = storedQueries(rows, by, top); {
+	case by != Regression || len(report.Items) > 0:
+	case !slices.ContainsFunc(rows, func(row queryRow[int64]) bool { return !row.Recent }):
+		report.skip(Regression, "Query Store holds nothing from before the window to compare with")
+	default:
 		report.note("No query that ran 3 times in both windows became 1.5 times slower and lost a second in all.")
 	}
 	return report, nil
@@ -116,10 +121,13 @@ func (s *survey) cachedQueries(ctx context.Context, by string, window Window, to
 	return nil
 }
 
+const leastRuns, slowdown = 3, 1.5
+
 // period is a query's work in one window.
 type period struct {
 	totals
 	mainPlan *queryRow[int64] // the one that took longest
+	bestPlan *queryRow[int64] // the fastest that was seen to work
 	plans    int
 }
 
@@ -133,6 +141,9 @@ func storedQueries(rows []queryRow[int64], by string, top int) (items []Item) {
 		p := periods[row.QueryID][row.Recent]
 		if p.add(row.totals); p.mainPlan == nil || row.DurationMS > p.mainPlan.DurationMS {
 			p.mainPlan = row
+		}
+		if row.Executions >= leastRuns && row.Aborted <= row.Executions/10 && (p.bestPlan == nil || row.averageMS() < p.bestPlan.averageMS()) {
+			p.bestPlan = row
 		}
 		p.plans++
 	}
@@ -157,20 +168,23 @@ func storedQueries(rows []queryRow[int64], by string, top int) (items []Item) {
 func ByRank(a, b Item) int { return cmp.Compare(b.Label().Rank, a.Label().Rank) }
 
 func (q *Query) regressed(before, now *period) bool {
-	if min(before.Executions, now.Executions) < 3 {
+	if min(before.Executions, now.Executions) < leastRuns {
 		return false
 	}
 	q.Rank = (now.averageMS() - before.averageMS()) * now.Executions
 	q.Change = fmt.Sprintf("From %s to %s each, %s lost in all. ", millis(before.averageMS()), millis(now.averageMS()), millis(q.Rank))
-	if old := before.mainPlan; old.PlanID == now.mainPlan.PlanID {
+	if before.mainPlan.PlanID == now.mainPlan.PlanID {
 		q.Change += fmt.Sprintf("The plan is the same; reads went from %s to %s each, so look at the data, blocking and load.",
 			number(before.Reads/before.Executions), number(now.Reads/now.Executions))
 	} else {
-		q.Change += fmt.Sprintf("The plan changed from %s to %s.", storedPlanID(old.PlanID), q.PlanID)
+		q.Change += fmt.Sprintf("The plan changed from %s to %s.", storedPlanID(before.mainPlan.PlanID), q.PlanID)
+	}
+	if old := before.bestPlan; old != nil && old.PlanID != now.mainPlan.PlanID && slowdown*old.averageMS() <= now.mainPlan.averageMS() {
+		q.Change += fmt.Sprintf(" Before, %s took %s each.", storedPlanID(old.PlanID), millis(old.averageMS()))
 		q.SQL = fmt.Sprintf("EXEC sp_query_store_force_plan @query_id = %d, @plan_id = %d;", old.QueryID, old.PlanID)
 		q.Undo = strings.Replace(q.SQL, "force", "unforce", 1)
 	}
-	return now.averageMS() >= 1.5*before.averageMS() && q.Rank >= 1000
+	return now.averageMS() >= slowdown*before.averageMS() && q.Rank >= 1000
 }
 
 func storedPlanID(id int64) string { return fmt.Sprint("store:", id) }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/livetest"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
@@ -20,7 +21,7 @@ import (
 // standIns runs the real statements on a live engine, against tables shaped like the system views.
 type standIns struct {
 	*testing.T
-	pool     *mssql.Pool
+	pool     engine.Pool
 	database string
 	// real are the views that are not replaced.
 	real []string
@@ -49,7 +50,7 @@ func must(t testing.TB, err error) {
 }
 
 func (s *standIns) exec(database, sql string) error {
-	_, err := s.pool.Query(context.Background(), mssql.Request{SQL: sql, Database: database, Approved: true}, new(result.Tables))
+	_, err := s.pool.Query(context.Background(), engine.Request{SQL: sql, Database: database, Approved: true}, new(result.Tables))
 	return err
 }
 
@@ -113,7 +114,7 @@ func (s *standIns) reader() catalog.Reader {
 		if sql == statement("server") {
 			sql = "SELECT N'16.0.1' AS version, 3 AS edition, 1 AS sees_definitions, 1 AS sees_databases;"
 		}
-		return s.pool.In(s.database).Read(ctx, systemView.ReplaceAllStringFunc(sql, func(name string) string {
+		tables, _, err := s.pool.Read(ctx, s.database, systemView.ReplaceAllStringFunc(sql, func(name string) string {
 			view := systemView.FindStringSubmatch(name)[2]
 			if _, isFunction := functions[view]; isFunction {
 				return "dbo.f_" + view
@@ -122,6 +123,7 @@ func (s *standIns) reader() catalog.Reader {
 			}
 			return "dbo.x_" + view
 		}), params)
+		return tables, err
 	}}
 }
 

@@ -20,7 +20,8 @@ const coarsestClock = 2 * time.Second
 // It looks at the file at each call instead of watching it. That costs one stat, cannot miss a
 // save by rename or one on a network drive, and no call can overtake an edit.
 type Fleet struct {
-	flag string
+	flag  string
+	fixed *config.File
 
 	mu      sync.Mutex
 	current *Snapshot
@@ -31,6 +32,11 @@ type Fleet struct {
 
 // New reads nothing yet. flag is the value of --connections.
 func New(flag string) *Fleet { return &Fleet{flag: flag, current: &Snapshot{File: new(config.File)}} }
+
+// Fixed is a fleet that follows no file.
+func Fixed(file *config.File) *Fleet {
+	return &Fleet{fixed: file, current: new(Snapshot).next(file, true)}
+}
 
 // Current returns the snapshot for one call, after taking in any edit.
 func (f *Fleet) Current() *Snapshot {
@@ -58,6 +64,9 @@ func (f *Fleet) unchanged() bool {
 }
 
 func (f *Fleet) load(fresh bool) {
+	if f.fixed != nil {
+		return
+	}
 	content, err := f.read()
 	if err != nil {
 		f.seen, f.digest = nil, [sha256.Size]byte{}

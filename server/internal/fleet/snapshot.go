@@ -5,8 +5,13 @@ import (
 	"sync"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/postgres"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqlite"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/stepwise"
 )
 
 // Snapshot is the connections at one moment. A call takes its label and its pool from one
@@ -24,7 +29,7 @@ type Instance struct {
 
 	unlocking sync.Mutex // held while the keychain is read, which may wait for the person
 	mu        sync.Mutex
-	pool      *mssql.Pool
+	pool      engine.Pool
 	retired   bool
 }
 
@@ -79,7 +84,7 @@ func (s *Snapshot) Names() []string {
 }
 
 // Pool returns the instance's pool. The first call reads the keychain, if the entry uses it.
-func (i *Instance) Pool() (*mssql.Pool, error) {
+func (i *Instance) Pool() (engine.Pool, error) {
 	i.unlocking.Lock()
 	defer i.unlocking.Unlock()
 	if i.pool != nil {
@@ -91,7 +96,7 @@ func (i *Instance) Pool() (*mssql.Pool, error) {
 	}
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if i.pool = mssql.NewPool(entry); i.retired {
+	if i.pool = newPool(entry); i.retired {
 		i.pool.Retire()
 	}
 	return i.pool, nil
@@ -103,4 +108,14 @@ func (i *Instance) retire() {
 	if i.retired = true; i.pool != nil {
 		i.pool.Retire()
 	}
+}
+
+func newPool(entry *config.Entry) engine.Pool {
+	switch entry.Dialect {
+	case dialect.Postgres:
+		return stepwise.NewPool(entry, postgres.Driver)
+	case dialect.SQLite:
+		return stepwise.NewPool(entry, sqlite.Driver)
+	}
+	return mssql.NewPool(entry)
 }

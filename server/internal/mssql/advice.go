@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 )
 
 // explainLogin says why a login failed and what to do next.
@@ -16,14 +17,14 @@ func explainLogin(e *config.Entry, link *dialer, err error) string {
 }
 
 func loginCause(e *config.Entry, reached stage, err error) string {
-	if refused, ok := errors.AsType[*ServerErrors](err); ok {
+	if refused, ok := errors.AsType[*engine.ServerErrors](err); ok {
 		var messages []string
 		for _, each := range refused.All {
 			messages = append(messages, fmt.Sprintf("%s (error %d)", each.Message, each.Number))
 		}
 		return strings.TrimSpace(strings.Join(messages, " ") + " " + refusalAdvice(e, refused))
 	}
-	_, timedOut := errors.AsType[TimeoutError](err)
+	_, timedOut := errors.AsType[engine.TimeoutError](err)
 	timedOut = timedOut || errors.Is(err, context.DeadlineExceeded)
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		return fmt.Sprintf("the name %s does not resolve. Check its spelling, and whether a VPN is needed.", dns.Name)
@@ -73,7 +74,7 @@ func loginCause(e *config.Entry, reached stage, err error) string {
 	return text + "."
 }
 
-func refusalAdvice(e *config.Entry, refused *ServerErrors) string {
+func refusalAdvice(e *config.Entry, refused *engine.ServerErrors) string {
 	switch {
 	case refused.Has(cannotOpenDatabase, 911, 916):
 		return "Check the database's name, that it is online, and that the login has a user in it; sys.databases in master lists them."

@@ -18,6 +18,7 @@ import (
 	"github.com/microsoft/go-mssqldb/msdsn"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
@@ -38,7 +39,7 @@ var transientErrors = []int{10928, 10929, 40197, 40501, 40613}
 // connect opens a session within the entry's time limit. Its error says what to do next.
 func (p *Pool) connect(database string) (*session, error) {
 	e := p.entry
-	ctx, cancel := WithTimeout(context.Background(), e.ConnectTimeout)
+	ctx, cancel := engine.WithTimeout(context.Background(), e.ConnectTimeout)
 	defer cancel()
 	for attempt, using := 0, database; ; attempt++ {
 		link := &dialer{entry: e}
@@ -47,7 +48,7 @@ func (p *Pool) connect(database string) (*session, error) {
 			s.asked, s.fellBack = database, using != database
 			return s, nil
 		}
-		refused, _ := errors.AsType[*ServerErrors](err)
+		refused, _ := errors.AsType[*engine.ServerErrors](err)
 		wrongDatabase := refused != nil && refused.Has(cannotOpenDatabase)
 		if wrongDatabase && e.FallbackToDefaultDatabase && using != "" && using == e.Database {
 			using = ""
@@ -115,7 +116,7 @@ func (p *Pool) login(ctx context.Context, link *dialer, database string) (*sessi
 		for i, each := range refused.All {
 			all[i] = serverError(each, 0)
 		}
-		return nil, &ServerErrors{all}
+		return nil, raisedErrors(all)
 	} else if err != nil {
 		return nil, err
 	}

@@ -1,35 +1,23 @@
 package mssql
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"time"
 
 	gomssql "github.com/microsoft/go-mssqldb"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
-// ServerErrors are the errors that the server raised for a request.
-type ServerErrors struct{ All []result.ServerError }
-
-func (e *ServerErrors) Error() string {
-	first := e.All[0]
-	text := fmt.Sprintf("SQL Server error %d: %s", first.Number, result.Clip(first.Message, 400))
-	for _, each := range e.All {
-		if advice, ok := errorAdvice[each.Number]; ok {
-			return text + " " + advice
-		}
+func raisedErrors(all []result.ServerError) error {
+	raised := &engine.ServerErrors{Product: "SQL Server", All: all}
+	for _, each := range all {
+		raised.Advice = cmp.Or(raised.Advice, errorAdvice[each.Number])
 	}
-	return text
-}
-
-// Has reports whether any error has one of the numbers.
-func (e *ServerErrors) Has(numbers ...int) bool {
-	return slices.ContainsFunc(e.All, func(each result.ServerError) bool { return slices.Contains(numbers, each.Number) })
+	return raised
 }
 
 const askForGrant = "The login lacks a permission; tell the person, who can GRANT it."
@@ -73,22 +61,7 @@ func (e *linkError) Error() string {
 		return "the server ended the connection: " + fatal.Message
 	}
 	if errors.Is(cause, io.EOF) || errors.Is(cause, io.ErrUnexpectedEOF) {
-		return "the connection was lost before the answer was complete"
+		return engine.LinkLost
 	}
-	return fmt.Sprintf("the connection was lost before the answer was complete (%v)", cause)
-}
-
-// TimeoutError is the cause with which a call's time limit ends its context.
-type TimeoutError time.Duration
-
-func (e TimeoutError) Error() string {
-	return fmt.Sprintf("no complete answer within %v, so the request was cancelled", time.Duration(e))
-}
-
-// WithTimeout limits a context, unless the timeout is zero.
-func WithTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	if timeout <= 0 {
-		return ctx, func() {}
-	}
-	return context.WithTimeoutCause(ctx, timeout, TimeoutError(timeout))
+	return fmt.Sprintf("%s (%v)", engine.LinkLost, cause)
 }

@@ -6,25 +6,26 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
 
 const showplanDenied = 262
 
-// EstimatedPlans returns the plan XML of each batch. Nothing runs: the session has to prove that
+// Explain returns the plan XML of each batch. Nothing runs: the session has to prove that
 // it returns plans before it sees the caller's SQL, and is closed afterwards.
-func (d *Database) EstimatedPlans(ctx context.Context, sql string) (plans []string, _ error) {
+func (p *Pool) Explain(ctx context.Context, database, sql string) (plans []string, answered string, _ error) {
 	script, err := tsql.Parse(sql)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	if refusal := tsql.CheckPlanOnly(script); refusal != nil {
-		return nil, fmt.Errorf("not sent: %w. Send only the statements to be planned", refusal)
+		return nil, "", fmt.Errorf("not sent: %w. Send only the statements to be planned", refusal)
 	}
-	use := usage{database: d.asked, timeout: d.pool.entry.RequestTimeout, cleanup: discard, once: true}
-	err = d.pool.use(ctx, use, func(ctx context.Context, s *session) (bool, error) {
-		d.Name = s.database
+	use := usage{database: database, timeout: p.entry.RequestTimeout, cleanup: discard, once: true}
+	err = p.use(ctx, use, func(ctx context.Context, s *session) (bool, error) {
+		answered = s.database
 		if err := s.enterPlanMode(ctx); err != nil {
 			return true, err
 		}
@@ -42,22 +43,10 @@ func (d *Database) EstimatedPlans(ctx context.Context, sql string) (plans []stri
 		}
 		return true, nil
 	})
-	if raised, ok := errors.AsType[*ServerErrors](err); ok && raised.Has(showplanDenied) {
-		err = fmt.Errorf("%w It needs: GRANT SHOWPLAN TO %s", err, d.Grantee())
+	if raised, ok := errors.AsType[*engine.ServerErrors](err); ok && raised.Has(showplanDenied) {
+		err = fmt.Errorf("%w It needs: GRANT SHOWPLAN TO %s", err, engine.Grantee(p.entry.Login))
 	}
-	return plans, err
-}
-
-// Grantee is the login's name for a suggested GRANT.
-func (d *Database) Grantee() string {
-	switch l := d.pool.entry.Login; {
-	case l.User == "":
-		return "[the user]"
-	case l.Domain != "":
-		return tsql.Quote(l.Domain + `\` + l.User)
-	default:
-		return tsql.Quote(l.User)
-	}
+	return plans, answered, err
 }
 
 func (s *session) enterPlanMode(ctx context.Context) error {
@@ -87,28 +76,11 @@ func plansIn(tables result.Tables) (plans []string) {
 
 const planColumn = "Microsoft SQL Server 2005 XML Showplan"
 
-// Plans are a request's actual plans. A loop makes one at each turn, so they are bounded.
-type Plans struct {
-	XML     []string
-	Dropped int
-	bytes   int
-}
-
-func (p *Plans) add(value any) {
-	const mostBytes = 32 << 20
-	xml, _ := value.(string)
-	if p.bytes += len(xml); p.bytes > mostBytes {
-		p.Dropped++
-	} else {
-		p.XML = append(p.XML, xml)
-	}
-}
-
-func (s *session) collectPlans(ctx context.Context, req Request, x *exchange, report *Report) error {
+func (s *session) collectPlans(ctx context.Context, req engine.Request, x *exchange, report *engine.Report) error {
 	if !req.WithPlans {
 		return nil
 	}
-	report.Plans, x.plans = Plans{}, &report.Plans
+	report.Plans, x.plans = engine.Plans{}, &report.Plans
 	_, err := s.fetch(ctx, "SET STATISTICS XML ON;")
 	return err
 }

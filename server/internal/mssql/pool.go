@@ -44,8 +44,7 @@ func NewPool(entry *config.Entry) *Pool {
 // Entry is the entry that the pool serves.
 func (p *Pool) Entry() *config.Entry { return p.entry }
 
-// Retire closes the idle sessions, and each busy one when its call ends. A call that already holds
-// the pool can still use it.
+// Retire closes each session once it is idle.
 func (p *Pool) Retire() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

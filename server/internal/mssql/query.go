@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
@@ -15,43 +16,9 @@ import (
 // round trip, and no idle session holds one open.
 const beginSQL = "IF @@TRANCOUNT = 0 BEGIN TRANSACTION; "
 
-// Request is a caller's SQL, and how to run it.
-type Request struct {
-	SQL      string
-	Database string        // "" is the entry's
-	Timeout  time.Duration // from when a session is ready; zero is none
-	// ReadOnly guards the request whatever the entry allows.
-	ReadOnly bool
-	// Approved: the person has allowed this very request.
-	Approved   bool
-	DryRun     bool
-	ExpectRows *int64
-	// WithPlans collects the actual plans. They follow the rows, so no cap cancels the batch.
-	WithPlans bool
-}
-
-// Report is what became of a request, whether or not it failed.
-type Report struct {
-	Database  string // the one that answered; "" if none did
-	Log       result.Log
-	Sent      bool
-	MayWrite  bool
-	Plans     Plans
-	Cancelled bool   // at the sink's cap
-	Outcome   string // of a write, where the counts do not say it all
-}
-
-// NeedsApproval is the error for a write on a connection that asks first. Nothing was sent.
-type NeedsApproval struct{ Refusal *tsql.Refusal }
-
-func (e *NeedsApproval) Error() string {
-	return fmt.Sprintf("not run: %v. This connection asks the person before a write, and this client cannot ask. "+
-		`Only the person may allow it, by setting "readOnly": false on the connection; do not edit the file yourself`, e.Refusal)
-}
-
 // Query is the one way in for a caller's SQL. The report is never nil.
-func (p *Pool) Query(ctx context.Context, req Request, sink result.Sink) (*Report, error) {
-	report := new(Report)
+func (p *Pool) Query(ctx context.Context, req engine.Request, sink result.Sink) (*engine.Report, error) {
+	report := new(engine.Report)
 	script, err := tsql.Parse(req.SQL)
 	if err != nil {
 		return report, err
@@ -65,31 +32,19 @@ func (p *Pool) Query(ctx context.Context, req Request, sink result.Sink) (*Repor
 		if req.DryRun && verdict.CallsListed {
 			return report, errors.New("not run: dryRun cannot vouch for a procedure; without it, a listed one is rolled back anyway")
 		} else if req.DryRun {
-			report.Outcome = "Dry run of a batch that only reads: nothing was changed."
+			report.Outcome = engine.DryRead
 		}
 		return report, p.read(ctx, req, script, verdict, sink, report)
 	}
-	if verdict.Refusal != nil && req.ReadOnly {
-		return report, fmt.Errorf("not run: this tool only reads, and %w", verdict.Refusal)
-	}
-	if verdict.Refusal != nil && p.entry.Mode == config.ReadOnly {
-		return report, fmt.Errorf("not run: the connection is read-only, and %w. If that word is a name, put it in [brackets]; "+
-			"if a change is wanted, give the person the SQL to run", verdict.Refusal)
-	}
-	w, err := planWrite(req, script)
-	switch {
-	case err != nil:
+	w, unfit := planWrite(req, script)
+	if err := req.Admit(p.entry, verdict.Refusal, unfit); err != nil {
 		return report, err
-	case verdict.Refusal == nil:
-		return report, errors.New("not run: expectRows is for a change to a permanent table")
-	case p.entry.Mode == config.AskFirst && !req.Approved:
-		return report, &NeedsApproval{verdict.Refusal}
 	}
 	return report, p.write(ctx, w, sink, report)
 }
 
 // read runs a script inside a transaction that is always rolled back.
-func (p *Pool) read(ctx context.Context, req Request, script *tsql.Script, verdict tsql.Verdict, sink result.Sink, report *Report) error {
+func (p *Pool) read(ctx context.Context, req engine.Request, script *tsql.Script, verdict tsql.Verdict, sink result.Sink, report *engine.Report) error {
 	need := rollback
 	if verdict.LeavesState || req.WithPlans {
 		need = reset
@@ -151,7 +106,7 @@ func (s *session) databaseAfterUse(ctx context.Context, named string) string {
 }
 
 func batchFailure(log *result.Log, index, batches int) error {
-	var err error = &ServerErrors{log.Errors.Kept()}
+	var err error = raisedErrors(log.Errors.Kept())
 	if batches > 1 {
 		err = fmt.Errorf("batch %d of %d failed, and no later one was sent. %w", index+1, batches, err)
 	}
@@ -192,7 +147,7 @@ func (p *Pool) useOnce(ctx context.Context, u usage, work func(context.Context, 
 			p.release(s, need)
 		}
 	}()
-	ctx, cancel := WithTimeout(ctx, u.timeout)
+	ctx, cancel := engine.WithTimeout(ctx, u.timeout)
 	defer cancel()
 	sent := time.Now()
 	started, err := work(ctx, s)

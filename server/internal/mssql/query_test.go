@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/livetest"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tdstest"
@@ -13,12 +14,12 @@ import (
 )
 
 // pastTheGuard runs SQL as if the guard had mistaken it for a read.
-func pastTheGuard(t *testing.T, pool *Pool, database, sql string) *Report {
+func pastTheGuard(t *testing.T, pool *Pool, database, sql string) *engine.Report {
 	t.Helper()
 	script, err := tsql.Parse(sql)
-	report := new(Report)
+	report := new(engine.Report)
 	if err == nil {
-		err = pool.read(t.Context(), Request{Database: database}, script, tsql.Verdict{}, new(result.Tables), report)
+		err = pool.read(t.Context(), engine.Request{Database: database}, script, tsql.Verdict{}, new(result.Tables), report)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -43,7 +44,7 @@ func TestAWritePastTheGuardIsRolledBack(t *testing.T) {
 	}
 	pool := onePool(*file.Entries[0])
 	pastTheGuard(t, pool, "", "DELETE a\nGO\nDELETE b")
-	if err := pool.In("").Ping(t.Context()); err != nil {
+	if _, _, err := pool.Read(t.Context(), "", pingSQL, nil); err != nil {
 		t.Fatal(err)
 	}
 	seen := server.History()
@@ -57,7 +58,7 @@ func TestLiveAWritePastTheGuardIsRolledBack(t *testing.T) {
 	entry.Mode = config.Writable
 	pool, admin := onePool(entry), onePool(entry)
 	run := func(pool *Pool, database, sql string) (tables result.Tables) {
-		if _, err := pool.Query(t.Context(), Request{SQL: sql, Database: database}, &tables); err != nil {
+		if _, err := pool.Query(t.Context(), engine.Request{SQL: sql, Database: database}, &tables); err != nil {
 			t.Fatal(err)
 		}
 		return tables
@@ -65,7 +66,7 @@ func TestLiveAWritePastTheGuardIsRolledBack(t *testing.T) {
 	database := fmt.Sprint("mcp_test_guard_", os.Getpid())
 	run(admin, "", "CREATE DATABASE "+database)
 	defer livetest.Retry(t, func() error {
-		_, err := admin.Query(t.Context(), Request{SQL: "DROP DATABASE " + database}, new(result.Tables))
+		_, err := admin.Query(t.Context(), engine.Request{SQL: "DROP DATABASE " + database}, new(result.Tables))
 		return err
 	})
 	defer pool.Retire()

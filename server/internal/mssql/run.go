@@ -12,6 +12,7 @@ import (
 	"github.com/golang-sql/sqlexp"
 	gomssql "github.com/microsoft/go-mssqldb"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
@@ -26,8 +27,8 @@ type exchange struct {
 	log  *result.Log
 	// finish: read to the end even when the sink is full, because cancelling could abort a write.
 	finish     bool
-	plans      *Plans // if set, takes the result sets that are plans
-	lineOffset int    // added to the line of each error in the batch itself
+	plans      *engine.Plans // if set, takes the result sets that are plans
+	lineOffset int           // added to the line of each error in the batch itself
 
 	resultSets int
 	rows       int64 // dropped ones too
@@ -161,7 +162,7 @@ func (r *response) readResultSet() error {
 	columns, variants := describe(r.stream)
 	values := make([]driver.Value, len(columns))
 	if r.plans != nil && len(columns) == 1 && columns[0].Name == planColumn {
-		return r.eachRow(values, func() bool { r.plans.add(values[0]); return true })
+		return r.eachRow(values, func() bool { r.plans.Add(values[0]); return true })
 	}
 	r.resultSets++
 	r.sinkFull = r.sinkFull || !r.sink.Begin(columns)

@@ -57,7 +57,7 @@ func (s *session) fetch(ctx context.Context, sql string, args ...driver.NamedVal
 		return nil, err
 	}
 	if log.Errors.Len() > 0 {
-		return nil, &ServerErrors{log.Errors.Kept()}
+		return nil, raisedErrors(log.Errors.Kept())
 	}
 	return tables, nil
 }

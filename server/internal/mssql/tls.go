@@ -1,73 +1,22 @@
 package mssql
 
 import (
-	"cmp"
-	"crypto/tls"
-	"crypto/x509"
-	"errors"
-	"fmt"
-	"os"
-	"slices"
-
 	"github.com/microsoft/go-mssqldb/msdsn"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 )
 
 // secure sets every TLS field, because the driver's defaults trust any certificate.
-func secure(cfg *msdsn.Config, t config.TLS) error {
-	cfg.HostInCertificateProvided = t.ServerName != ""
-	cfg.TLSConfig = &tls.Config{
-		ServerName: cmp.Or(t.ServerName, cfg.Host),
-		// Encrypt=False protects the login packet without verifying, as Microsoft's drivers do.
-		InsecureSkipVerify: t.TrustAnyCertificate || t.Encryption == config.LoginOnly,
-		MinVersion:         t.MinVersion,
-		MaxVersion:         t.MaxVersion,
-		// SQL Server expects one TLS record for each of its packets.
-		DynamicRecordSizingDisabled: true,
+func secure(cfg *msdsn.Config, t config.TLS) (err error) {
+	if cfg.TLSConfig, err = engine.TLSConfig(t, cfg.Host); err != nil {
+		return err
 	}
+	cfg.HostInCertificateProvided = t.ServerName != ""
+	cfg.TLSConfig.DynamicRecordSizingDisabled = true // SQL Server expects one TLS record for each of its packets
 	cfg.Encryption = map[config.Encryption]msdsn.Encryption{
 		config.Encrypted: msdsn.EncryptionRequired, config.Strict: msdsn.EncryptionStrict,
 		config.LoginOnly: msdsn.EncryptionOff, config.Unencrypted: msdsn.EncryptionDisabled,
 	}[t.Encryption]
-	if t.MinVersion != 0 && t.MinVersion < tls.VersionTLS12 {
-		// Servers that old often have only RSA key exchange.
-		for _, suite := range slices.Concat(tls.CipherSuites(), tls.InsecureCipherSuites()) {
-			cfg.TLSConfig.CipherSuites = append(cfg.TLSConfig.CipherSuites, suite.ID)
-		}
-	}
-	if t.Certificate != "" {
-		pair, err := tls.X509KeyPair([]byte(t.Certificate), []byte(t.Key))
-		if err != nil {
-			return errors.New("cryptoCredentialsDetails.cert and key are not a PEM certificate and its key")
-		}
-		cfg.TLSConfig.Certificates = []tls.Certificate{pair}
-	}
-	var err error
-	cfg.TLSConfig.RootCAs, err = authorities(t)
-	return err
-}
-
-// authorities is nil for the system's own.
-func authorities(t config.TLS) (*x509.CertPool, error) {
-	if t.CA == "" && t.CAFile == "" {
-		return nil, nil
-	}
-	roots := x509.NewCertPool()
-	if t.CA != "" && !roots.AppendCertsFromPEM([]byte(t.CA)) {
-		return nil, errors.New(`cryptoCredentialsDetails.ca holds no PEM certificate; a path goes in "caFile"`)
-	}
-	if t.CAFile == "" {
-		return roots, nil
-	}
-	content, err := os.ReadFile(t.CAFile)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read caFile: %w", err)
-	}
-	if der, err := x509.ParseCertificate(content); err == nil { // what Windows exports as .cer
-		roots.AddCert(der)
-	} else if text, err := config.DecodeText(content); err != nil || !roots.AppendCertsFromPEM(text) {
-		return nil, fmt.Errorf("caFile %s holds no certificate in PEM or DER form", t.CAFile)
-	}
-	return roots, nil
+	return nil
 }

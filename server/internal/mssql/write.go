@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
@@ -18,24 +19,16 @@ const (
 	commitTrialSQL = "COMMIT TRANSACTION; COMMIT TRANSACTION;"
 )
 
-const (
-	outcomeUnknown = "Unknown: it was sent once, and may have been applied in full, in part or not at all. Check with a SELECT before sending it again."
-	outcomePartial = "Statements that succeeded are not undone, unless a transaction or the error rolled them back; rowsAffected has their counts. Check before sending them again."
-	outcomeNothing = "Rolled back: nothing was changed."
-)
-
 // writePlan is a request that may write, checked as far as it can be without a server.
 type writePlan struct {
-	Request
+	engine.Request
 	script     *tsql.Script
 	resultSets int // that expectRows' one statement gives
 }
 
-func (w *writePlan) isTrial() bool { return w.DryRun || w.ExpectRows != nil }
-
-func planWrite(req Request, script *tsql.Script) (*writePlan, error) {
+func planWrite(req engine.Request, script *tsql.Script) (*writePlan, error) {
 	w := &writePlan{Request: req, script: script}
-	if !w.isTrial() {
+	if !w.IsTrial() {
 		return w, nil
 	}
 	if refusal := tsql.CheckReversible(script); refusal != nil {
@@ -51,7 +44,7 @@ func planWrite(req Request, script *tsql.Script) (*writePlan, error) {
 }
 
 // write sends the script once, exactly as given, and never cancels it at a cap.
-func (p *Pool) write(ctx context.Context, w *writePlan, sink result.Sink, report *Report) error {
+func (p *Pool) write(ctx context.Context, w *writePlan, sink result.Sink, report *engine.Report) error {
 	use := usage{database: w.Database, timeout: w.Timeout, cleanup: reset, once: true}
 	if w.script.Mentions("IDENTITY_INSERT", "CONTEXT_INFO") { // not every engine's reset undoes them
 		use.cleanup = discard
@@ -61,7 +54,7 @@ func (p *Pool) write(ctx context.Context, w *writePlan, sink result.Sink, report
 		if s.fellBack {
 			return true, fmt.Errorf("not run: database %s cannot be opened, and a write does not fall back to another", s.asked)
 		}
-		if w.isTrial() {
+		if w.IsTrial() {
 			if _, err := s.fetch(ctx, beginTrialSQL); err != nil {
 				return true, fmt.Errorf("not run: %w", err)
 			}
@@ -70,7 +63,7 @@ func (p *Pool) write(ctx context.Context, w *writePlan, sink result.Sink, report
 		if err := cmp.Or(s.collectPlans(ctx, w.Request, &x, report), context.Cause(ctx)); err != nil {
 			return true, fmt.Errorf("not run: %w", err)
 		}
-		report.Sent, report.MayWrite, report.Outcome = true, true, outcomeUnknown
+		report.Sent, report.MayWrite, report.Outcome = true, true, engine.Unknown
 		var failure error
 		for i := 0; i < len(w.script.Batches) && failure == nil; i++ {
 			batch := &w.script.Batches[i]
@@ -83,7 +76,7 @@ func (p *Pool) write(ctx context.Context, w *writePlan, sink result.Sink, report
 			}
 		}
 		// The batch is over, so the truth about it is worth a little time past the limit.
-		settleCtx, cancel := WithTimeout(context.WithoutCancel(ctx), max(w.Timeout, 4*s.patience()))
+		settleCtx, cancel := engine.WithTimeout(context.WithoutCancel(ctx), max(w.Timeout, 4*s.patience()))
 		defer cancel()
 		state, err := s.state(settleCtx, "")
 		if err != nil {
@@ -91,8 +84,11 @@ func (p *Pool) write(ctx context.Context, w *writePlan, sink result.Sink, report
 			return true, errors.Join(failure, fmt.Errorf("the batch ended, but whether it left a transaction open could not be checked: %w", err))
 		}
 		report.Database = state.Database
-		if !w.isTrial() {
-			return true, s.settle(settleCtx, state, failure, report)
+		if !w.IsTrial() {
+			if state.Transactions > 0 {
+				s.rollBack(settleCtx)
+			}
+			return true, report.Settle(state.Transactions > 0, failure)
 		}
 		if failure == nil && w.ExpectRows != nil {
 			failure = w.unmetExpectation(state, &x)
@@ -102,23 +98,6 @@ func (p *Pool) write(ctx context.Context, w *writePlan, sink result.Sink, report
 		}
 		return true, s.settleTrial(settleCtx, w, state, failure, report)
 	})
-}
-
-// settle ends a plain write. A transaction left open would be lost unseen, so it is an error.
-func (s *session) settle(ctx context.Context, state sessionState, failure error, report *Report) error {
-	switch {
-	case state.Transactions > 0:
-		s.rollBack(ctx)
-		report.Outcome = "The open transaction was rolled back, so the changes inside it are gone, whatever rowsAffected says. Anything committed before it stays."
-		if failure == nil {
-			failure = errors.New("the batch left a transaction open, and no transaction outlives a call. Send BEGIN and COMMIT in one call, or use dryRun")
-		}
-	case failure != nil:
-		report.Outcome = outcomePartial
-	default:
-		report.Outcome = ""
-	}
-	return failure
 }
 
 // rollBack cannot fail: closing the session rolls back too.
@@ -134,34 +113,32 @@ func (w *writePlan) unmetExpectation(state sessionState, x *exchange) error {
 		return errors.New("a second statement or a trigger returned rows, so the statement's own count cannot be known")
 	case x.resultSets > 0 && x.rows != state.LastCount:
 		return fmt.Errorf("the server counted %d rows, but OUTPUT returned %d", state.LastCount, x.rows)
-	case state.LastCount != *w.ExpectRows:
-		return fmt.Errorf("the statement affected %d rows, and expectRows is %d", state.LastCount, *w.ExpectRows)
 	}
-	return nil
+	return w.Unmet(state.LastCount)
 }
 
-func (s *session) settleTrial(ctx context.Context, w *writePlan, state sessionState, failure error, report *Report) error {
+func (s *session) settleTrial(ctx context.Context, w *writePlan, state sessionState, failure error, report *engine.Report) error {
 	switch {
 	case state.Transactions != trialDepth:
 		s.rollBack(ctx)
-		if raised, ok := errors.AsType[*ServerErrors](failure); ok && state.Transactions == 0 && !slices.ContainsFunc(raised.All, mayBeATrigger) {
-			report.Outcome = outcomeNothing // by the error itself
+		if raised, ok := errors.AsType[*engine.ServerErrors](failure); ok && state.Transactions == 0 && !slices.ContainsFunc(raised.All, mayBeATrigger) {
+			report.Outcome = engine.Nothing // by the error itself
 			return failure
 		}
 		return errors.Join(errors.New("the transaction ended early, perhaps in a trigger"), failure)
 	case failure != nil:
 		s.rollBack(ctx)
-		report.Outcome = outcomeNothing
+		report.Outcome = engine.Nothing
 		return failure
 	case w.DryRun:
 		s.rollBack(ctx)
-		report.Outcome = "Dry run. " + outcomeNothing
+		report.Outcome = engine.DryRun
 		return nil
 	}
 	if _, err := s.fetch(ctx, commitTrialSQL); err != nil {
 		return fmt.Errorf("the commit failed: %w", err)
 	}
-	report.Outcome = fmt.Sprintf("Committed: %d rows, as expected.", state.LastCount)
+	report.Outcome = fmt.Sprintf(engine.Committed, state.LastCount)
 	return nil
 }
 

@@ -13,7 +13,8 @@ const (
 
 // ServerError is one error that the server raised.
 type ServerError struct {
-	Number    int    `json:"number"`
+	Number    int    `json:"number,omitempty"`
+	Code      string `json:"code,omitempty"` // on engines whose errors have no number
 	Line      int    `json:"line,omitempty"`
 	Procedure string `json:"procedure,omitempty"`
 	Message   string `json:"message"`

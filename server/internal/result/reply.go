@@ -13,6 +13,7 @@ type Metadata struct {
 	Description     string `json:"description,omitempty"`
 	Server          string `json:"server"`
 	Database        string `json:"database,omitempty"`
+	Dialect         string `json:"dialect,omitempty"`
 	Warning         string `json:"warning,omitempty"`
 }
 

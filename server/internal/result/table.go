@@ -92,6 +92,8 @@ func assign(field reflect.Value, value driver.Value) bool {
 		return assignNumber(field, float64(v))
 	case float64:
 		return assignNumber(field, v)
+	case Digits:
+		return assign(field, []byte(v))
 	case []byte: // binary, or the digits of a decimal
 		if field.Kind() == reflect.String {
 			field.SetString(fmt.Sprintf("%X", v))

@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
@@ -18,7 +18,7 @@ const maxShownSQL = 100_000
 
 // subjectOf identifies a write by where it would go and what it would do, so that an approval
 // does not survive a change to either.
-func subjectOf(entry *config.Entry, request mssql.Request) string {
+func subjectOf(entry *config.Entry, request engine.Request) string {
 	sum := sha256.Sum256(result.JSON([]any{
 		entry.Name, entry.Address, cmp.Or(request.Database, entry.Database), entry.Login.Domain, entry.Login.User,
 		request.SQL, request.DryRun, request.ExpectRows,
@@ -26,7 +26,7 @@ func subjectOf(entry *config.Entry, request mssql.Request) string {
 	return string(sum[:])
 }
 
-func askPerson(entry *config.Entry, request mssql.Request) (Reply, error) {
+func askPerson(entry *config.Entry, request engine.Request) (Reply, error) {
 	if len(request.SQL) > maxShownSQL {
 		return Reply{}, errors.New("not run: the person must see a write before it runs, and this SQL is over 100 KB. Send it in parts")
 	}

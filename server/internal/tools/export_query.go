@@ -7,8 +7,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/exports"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
@@ -37,9 +37,9 @@ func runExportQuery(ctx context.Context, t *target, args *exportQueryArgs) (Repl
 		progress.add(rows - reported)
 		reported = rows
 	})
-	report, err := t.pool.Query(ctx, mssql.Request{SQL: args.SQL, Database: t.db.Name, ReadOnly: true, Timeout: t.exports.Timeout}, export)
-	t.db.Name = cmp.Or(report.Database, t.db.Name)
-	if _, timedOut := errors.AsType[mssql.TimeoutError](err); timedOut {
+	report, err := t.pool.Query(ctx, engine.Request{SQL: args.SQL, Database: t.database, ReadOnly: true, Timeout: t.exports.Timeout}, export)
+	t.database = cmp.Or(report.Database, t.database)
+	if _, timedOut := errors.AsType[engine.TimeoutError](err); timedOut {
 		err = fmt.Errorf("%w (exports.timeout)", err)
 	} else if err == nil {
 		err = export.Finish()

@@ -1,8 +1,10 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/exports"
@@ -30,6 +32,9 @@ func runGetExecutionPlan(ctx context.Context, t *target, args *getExecutionPlanA
 	if err != nil {
 		return Reply{}, err
 	}
+	if !isShowplan(xml) {
+		return t.textPlan(xml, args.Offset), nil
+	}
 	plan, err := showplan.Parse(xml)
 	if err != nil {
 		return Reply{}, errors.Join(errors.New("cannot read the server's plan"), err)
@@ -56,11 +61,31 @@ func (t *target) planXML(ctx context.Context, args *getExecutionPlanArgs) (strin
 	} else if args.PlanID != "" {
 		return diagnose.StoredPlan(ctx, t.catalog(), args.PlanID)
 	}
-	plans, err := t.db.EstimatedPlans(ctx, args.SQL)
-	if err != nil {
+	plans, answered, err := t.pool.Explain(ctx, t.asked, args.SQL)
+	if t.database = cmp.Or(answered, t.database); err != nil {
 		return "", err
 	} else if len(plans) == 0 {
 		return "", errors.New("the server gave no plan for this SQL")
 	}
+	if !isShowplan(plans[0]) {
+		return strings.Join(plans, "\n\n"), nil
+	}
 	return showplan.Merge(plans), nil
+}
+
+func isShowplan(plan string) bool { return strings.HasPrefix(plan, "<") }
+
+// textPlan passes on an engine's own plan.
+func (t *target) textPlan(text string, offset int) Reply {
+	reply := struct {
+		paging
+		Metadata result.Metadata `json:"metadata"`
+		Plan     []string        `json:"plan"`
+	}{Metadata: t.metadata()}
+	lines := strings.Split(text, "\n")
+	for i := range lines {
+		lines[i] = result.Clip(lines[i], 2000)
+	}
+	reply.Plan, reply.paging = pageOf(lines, "lines", offset, reply)
+	return jsonReply(reply)
 }

@@ -124,7 +124,7 @@ func databaseSchema(ctx context.Context, t *target, offset int) (Reply, error) {
 		}
 		if whole := schemasOf(objects); result.WireSize(result.JSON(whole)) <= result.Room(reply) {
 			if reply.Schema = whole; len(whole) == 0 {
-				reply.Note = "This login sees no table here. Check the database, or GRANT VIEW DEFINITION TO " + t.db.Grantee()
+				reply.Note = "This login sees no table here. Check the database, or GRANT VIEW DEFINITION TO " + t.catalog().Grantee
 			}
 			return jsonReply(reply), nil
 		}

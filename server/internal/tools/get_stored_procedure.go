@@ -43,7 +43,7 @@ func runGetStoredProcedure(ctx context.Context, t *target, args *getStoredProced
 		Definition string `json:"definition"`
 	}{Metadata: t.metadata(), Name: object.FullName(), Kind: object.Kind(), Returns: module.Returns}
 	if args.Offset == 0 {
-		reply.Review = fitReview(review.Source(module.Definition))
+		reply.Review = fitReview(module.Review())
 		var more int
 		if reply.Parameters, more = result.Page(module.Parameters, 0, result.MaxReplyBytes/5); more > 0 {
 			reply.Note = fmt.Sprintf("Lists %d of %d parameters; the source has all. ", more, len(module.Parameters))

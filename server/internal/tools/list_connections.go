@@ -27,6 +27,7 @@ type listedConnection struct {
 	Description string           `json:"description,omitempty"`
 	Server      string           `json:"server,omitempty"`
 	Database    string           `json:"database,omitempty"`
+	Dialect     string           `json:"dialect,omitempty"`
 	Notes       string           `json:"notes,omitempty"`
 	Mode        config.WriteMode `json:"mode"`
 	// Group is sent once for the group. Here it makes a page's size err on the safe side.
@@ -97,7 +98,7 @@ func byGroup(entries []*config.Entry) []listedConnection {
 		if _, seen := rank[e.Group]; !seen {
 			rank[e.Group] = i
 		}
-		list[i] = listedConnection{e.Name, strings.TrimSpace(e.Description), e.Server, e.Database, e.Notes, e.Mode, e.Group}
+		list[i] = listedConnection{e.Name, strings.TrimSpace(e.Description), e.Server, e.Database, e.Dialect.Label(), e.Notes, e.Mode, e.Group}
 	}
 	slices.SortStableFunc(list, func(a, b listedConnection) int { return rank[a.Group] - rank[b.Group] })
 	return list

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/showplan"
 )
@@ -15,7 +15,7 @@ import (
 var query = define(Tool{
 	Name:  "query",
 	Title: "Run SQL",
-	Description: "Runs T-SQL (TOP, not LIMIT) and returns every result set, PRINT and STATISTICS output, and errors. GO splits batches. " +
+	Description: "Runs T-SQL (TOP, not LIMIT), or the connection's own dialect, and returns every result set, PRINT and STATISTICS output, and errors. GO splits batches. " +
 		"Nothing carries over between calls: keep a #temp table or a transaction within one. " +
 		"Rows are capped, so count and aggregate in SQL. Writes follow the connection's mode.",
 	Effect: MayWrite,
@@ -34,20 +34,20 @@ type queryArgs struct {
 
 func runQuery(ctx context.Context, t *target, args *queryArgs) (Reply, error) {
 	entry := t.pool.Entry()
-	request := mssql.Request{SQL: args.SQL, Database: t.db.Name, DryRun: args.DryRun, ExpectRows: args.ExpectRows, WithPlans: args.Plan}
+	request := engine.Request{SQL: args.SQL, Database: t.database, DryRun: args.DryRun, ExpectRows: args.ExpectRows, WithPlans: args.Plan}
 	request.Approved = t.Approved != "" && t.Approved == subjectOf(entry, request)
 	ctx, cancel := limitTime(ctx, &request, entry, args.TimeoutSeconds)
 	defer cancel()
 	limits := result.Limits{Rows: min(cmp.Or(args.MaxRows, entry.MaxRows), config.MaxRowsLimit), Bytes: entry.MaxReplyBytes}
 	rows := result.NewRows(limits, args.Format == "csv")
 	report, err := t.pool.Query(ctx, request, rows)
-	if _, needed := errors.AsType[*mssql.NeedsApproval](err); needed && t.CanAsk {
+	if _, needed := errors.AsType[*engine.NeedsApproval](err); needed && t.CanAsk {
 		return askPerson(entry, request)
 	}
 	if report.Database != "" {
-		t.db.Name = report.Database
+		t.database = report.Database
 	}
-	if _, timedOut := errors.AsType[mssql.TimeoutError](err); timedOut && report.Sent && !report.MayWrite {
+	if _, timedOut := errors.AsType[engine.TimeoutError](err); timedOut && report.Sent && !report.MayWrite {
 		err = errors.Join(err, errors.New("narrow the query, look for blocking, or raise timeoutSeconds"))
 	}
 	if !report.Sent {
@@ -69,7 +69,7 @@ func runQuery(ctx context.Context, t *target, args *queryArgs) (Reply, error) {
 	return Reply{Text: reply.Text(), IsError: err != nil}, nil
 }
 
-func actualPlan(plans mssql.Plans, room int) any {
+func actualPlan(plans engine.Plans, room int) any {
 	if len(plans.XML) == 0 {
 		return "None: the server sent no plan."
 	}

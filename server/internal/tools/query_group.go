@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
@@ -30,6 +30,7 @@ type sourceHead struct {
 	Connection string `json:"connection"`
 	Server     string `json:"server"`
 	Database   string `json:"database,omitempty"`
+	Dialect    string `json:"dialect,omitempty"`
 	Warning    string `json:"warning,omitempty"`
 	Truncated  bool   `json:"truncated,omitempty"`
 	RowCount   int    `json:"rowCount"`
@@ -47,12 +48,12 @@ func runQueryGroup(ctx context.Context, call *Call, args *queryGroupArgs) (Reply
 	budget := result.Limits{Rows: min(cmp.Or(args.MaxRows, config.DefaultMaxRows), config.MaxRowsLimit), Bytes: config.DefaultMaxReplyBytes}
 	answers, failures, err := fanOut(ctx, call, spread{group: args.Group, databases: args.Databases}, func(t *target, sources int) (sourceRows, error) {
 		entry := t.pool.Entry()
-		request := mssql.Request{SQL: args.SQL, Database: t.db.Name, ReadOnly: true}
+		request := engine.Request{SQL: args.SQL, Database: t.database, ReadOnly: true}
 		ctx, cancel := limitTime(ctx, &request, entry, args.TimeoutSeconds)
 		defer cancel()
 		rows := result.NewRows(result.Limits{Rows: budget.Rows, Bytes: min(entry.MaxReplyBytes, budget.Bytes, memory/sources)}, false)
 		report, err := t.pool.Query(ctx, request, rows)
-		head := sourceHead{Connection: entry.Name, Server: entry.Server, Database: report.Database, Warning: t.warning}
+		head := sourceHead{Connection: entry.Name, Server: entry.Server, Database: report.Database, Dialect: entry.Dialect.Label(), Warning: t.warning}
 		head.Messages = report.Log.Lines(min(4000, budget.Bytes/8/sources))
 		return sourceRows{head, rows}, err
 	})
@@ -91,9 +92,9 @@ func runQueryGroup(ctx context.Context, call *Call, args *queryGroupArgs) (Reply
 }
 
 // limitTime applies the entry's timeout, or the caller's own, which covers connecting too.
-func limitTime(ctx context.Context, request *mssql.Request, entry *config.Entry, seconds float64) (context.Context, context.CancelFunc) {
+func limitTime(ctx context.Context, request *engine.Request, entry *config.Entry, seconds float64) (context.Context, context.CancelFunc) {
 	if seconds == 0 {
 		request.Timeout = entry.RequestTimeout
 	}
-	return mssql.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
+	return engine.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
 }

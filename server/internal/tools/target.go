@@ -9,8 +9,8 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
@@ -26,9 +26,10 @@ func (w *Where) where() *Where { return w }
 // target is the one database that a handler sees.
 type target struct {
 	*Call
-	pool    *mssql.Pool
-	db      *mssql.Database
-	exports config.Exports
+	pool engine.Pool
+	// asked is the database argument, and database the one that answered, once one has.
+	asked, database string
+	exports         config.Exports
 	// warning goes in every reply while the file is broken, since a new limit may be waiting in it.
 	warning string
 }
@@ -64,7 +65,7 @@ func (c *Call) resolve(snapshot *fleet.Snapshot, where *Where) (*target, error) 
 	if len([]rune(database)) > 128 {
 		return nil, errors.New("a database's name has at most 128 characters")
 	}
-	t := &target{Call: c, pool: pool, db: pool.In(database), exports: snapshot.Exports}
+	t := &target{Call: c, pool: pool, asked: database, database: database, exports: snapshot.Exports}
 	if snapshot.Err != nil {
 		t.warning = "The connections file cannot be read, so its last edit is not in force. Tell the person; list_connections says why."
 	}
@@ -75,7 +76,7 @@ func (t *target) metadata() result.Metadata {
 	e := t.pool.Entry()
 	return result.Metadata{
 		Connection: e.Name, ConnectionGroup: e.Group, Description: e.Description,
-		Server: e.Server, Database: cmp.Or(t.db.Name, e.Database), Warning: t.warning,
+		Server: e.Server, Database: cmp.Or(t.database, e.Database), Dialect: e.Dialect.Label(), Warning: t.warning,
 	}
 }
 
@@ -89,7 +90,12 @@ func (t *target) failure(err error) Reply {
 }
 
 func (t *target) catalog() catalog.Reader {
-	return catalog.Reader{Query: t.db.Read, Grantee: t.db.Grantee()}
+	read := func(ctx context.Context, sql string, params map[string]any) (result.Tables, error) {
+		tables, answered, err := t.pool.Read(ctx, t.asked, sql, params)
+		t.database = cmp.Or(answered, t.database)
+		return tables, err
+	}
+	return catalog.Reader{Query: read, Dialect: t.pool.Entry().Dialect, Grantee: engine.Grantee(t.pool.Entry().Login)}
 }
 
 // find resolves an object's name. A three-part name moves the target to its database.
@@ -99,10 +105,10 @@ func (t *target) find(ctx context.Context, text string, kinds ...catalog.Kind) (
 		return nil, err
 	}
 	if name.Database != "" {
-		if t.db.Name != "" && !strings.EqualFold(t.db.Name, name.Database) {
-			return nil, fmt.Errorf("the name is in database %s, but the database argument says %s", name.Database, t.db.Name)
+		if t.database != "" && !strings.EqualFold(t.database, name.Database) {
+			return nil, fmt.Errorf("the name is in database %s, but the database argument says %s", name.Database, t.database)
 		}
-		t.db = t.pool.In(name.Database)
+		t.asked, t.database = name.Database, name.Database
 	}
 	return t.catalog().Find(ctx, name, kinds...)
 }

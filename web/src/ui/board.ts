@@ -111,7 +111,9 @@ function card({ index, name, group, values, problems }: Entry) {
       ? ""
       : textOf(values.get(setting));
   const port = shown("port") && shown("port") !== "1433" && !/[\\,]/.test(shown("server")) ? `,${shown("port")}` : "";
-  const place = [shown("server") + port, shown("database")].filter(Boolean).join(" · ");
+  const place = [shown("engine").replace(/^sqlserver$/i, ""), shown("server") + port, shown("database")]
+    .filter(Boolean)
+    .join(" · ");
   const title = name || `Entry ${index + 1}`;
   const mode = modeOf(values);
   const login = /^azure/.test(loginOf(values))

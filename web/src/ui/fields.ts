@@ -34,6 +34,17 @@ export const logins: [type: string, label: string, settings: string[]][] = [
 
 export const loginSettings = new Set(logins.flatMap(([, , settings]) => settings));
 
+const everywhere =
+  "name connectionGroup description engine database readOnly notes pinnedTables maxRows maxReplyBytes requestTimeout";
+const networked =
+  "server port user password encrypt trustServerCertificate caFile hostNameInCertificate tlsMinVersion connectionTimeout pool.max pool.idleTimeoutMillis appName";
+
+/** The settings of each engine that does not use them all. */
+export const engineSettings = new Map([
+  ["postgres", new Set(`${everywhere} ${networked}`.split(" "))],
+  ["sqlite", new Set(everywhere.split(" "))],
+]);
+
 const yesNo: Field["choices"] = [
   [true, "Yes"],
   [false, "No"],
@@ -54,9 +65,18 @@ export const sections: { title: string; folded?: boolean; fields: Field[] }[] = 
       { setting: "name", label: "Name", half: true },
       { setting: "connectionGroup", label: "Group", half: true },
       { setting: "description", label: "Description" },
+      {
+        setting: "engine",
+        label: "Engine",
+        choices: [
+          ["sqlserver", "SQL Server"],
+          ["postgres", "PostgreSQL"],
+          ["sqlite", "SQLite (the database is a file's path)"],
+        ],
+      },
       { setting: "server", label: "Server", hint: "host, host,port or host\\instance" },
       { setting: "database", label: "Database", placeholder: "The login's default", half: true },
-      number("port", "Port", "1433"),
+      number("port", "Port", "The usual"),
     ],
   },
   {

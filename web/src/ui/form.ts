@@ -6,7 +6,7 @@ import { loginOf, type Problem, type Settings, textOf } from "../settings.ts";
 import { resolve } from "../validate.ts";
 import { control, nudge } from "./controls.ts";
 import { h, openDialog } from "./dom.ts";
-import { loginSettings, logins, sections } from "./fields.ts";
+import { engineSettings, loginSettings, logins, sections } from "./fields.ts";
 
 interface Subject {
   title: string;
@@ -75,8 +75,10 @@ function openForm({ title, own, inherited, taken, structural, save }: Subject) {
   let submitted = false;
 
   const login = () => String(controls.get("authentication")?.value());
-  const isUsed = (setting: string) =>
+  const engine = () => textOf(controls.get("engine")?.value() ?? fallbacks.get("engine")).toLowerCase();
+  const fitsLogin = (setting: string) =>
     !loginSettings.has(setting) || (logins.find(([type]) => type === login())?.[2].includes(setting) ?? true);
+  const isUsed = (setting: string) => engineSettings.get(engine())?.has(setting) ?? fitsLogin(setting);
 
   function changes(): Changes {
     const edited: Changes = new Map(
@@ -84,7 +86,7 @@ function openForm({ title, own, inherited, taken, structural, save }: Subject) {
     );
     if (edited.has("authentication")) {
       for (const setting of own.keys())
-        if (!isUsed(setting) || setting === "trustedConnection") edited.set(setting, undefined);
+        if (!fitsLogin(setting) || setting === "trustedConnection") edited.set(setting, undefined);
       // No type is written where the other keys already say it.
       const implied = loginOf(check(merge(own, new Map([...edited, ["authentication", undefined]]))).values);
       if (implied === login() && !own.has("authentication")) edited.delete("authentication");
@@ -117,6 +119,7 @@ function openForm({ title, own, inherited, taken, structural, save }: Subject) {
       input.setAttribute("aria-invalid", String(mine.some((p) => p.level === "error")));
       if (mine.length > 0) row.closest("details")?.setAttribute("open", "");
     }
+    for (const part of parts) part.hidden = part.querySelector(".grid > :not([hidden])") === null;
     const homeless = visible.filter((p) => controls.get(p.setting)?.row.hidden ?? true);
     elsewhere.replaceChildren(
       ...homeless.map((p) =>

@@ -1,0 +1,14 @@
+-- The database's own tables, views, routines and triggers. Names that repeat are told apart.
+SELECT o.id, n.nspname AS schema, o.name, o.type, o.parent_id
+FROM (SELECT c.oid AS id, c.relnamespace AS namespace, c.relname::text AS name, CASE WHEN c.relkind IN ('v', 'm') THEN 'V' ELSE 'U' END AS type, 0::oid AS parent_id
+      FROM pg_class AS c WHERE c.relkind IN ('r', 'p', 'f', 'v', 'm')
+      UNION ALL
+      SELECT p.oid, p.pronamespace, p.proname || CASE WHEN count(*) OVER (PARTITION BY p.pronamespace, p.proname) > 1 THEN '(' || oidvectortypes(p.proargtypes) || ')' ELSE '' END,
+             CASE p.prokind WHEN 'p' THEN 'P' ELSE 'FN' END, 0
+      FROM pg_proc AS p WHERE p.prokind IN ('f', 'p') AND p.oid >= 16384
+      UNION ALL
+      SELECT t.oid, c.relnamespace, t.tgname || CASE WHEN count(*) OVER (PARTITION BY c.relnamespace, t.tgname) > 1 THEN ' on ' || c.relname ELSE '' END, 'TR', t.tgrelid
+      FROM pg_trigger AS t JOIN pg_class AS c ON c.oid = t.tgrelid WHERE NOT t.tgisinternal) AS o
+JOIN pg_namespace AS n ON n.oid = o.namespace
+WHERE n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
+  AND NOT EXISTS (SELECT FROM pg_depend AS d WHERE d.objid = o.id AND d.deptype = 'e');

@@ -1,0 +1,2 @@
+-- The one database, which needs no name.
+SELECT '' AS name, 1 AS accessible;

@@ -1,0 +1,36 @@
+// Package engine is what the tools need of a database engine, and the rules that all engines share.
+package engine
+
+import (
+	"context"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+)
+
+// Pool holds one entry's sessions, and dials on demand. The database "" is the entry's own.
+type Pool interface {
+	Entry() *config.Entry
+	// Query is the one way in for a caller's SQL. The report is never nil.
+	Query(context.Context, Request, result.Sink) (*Report, error)
+	// Read runs built-in statements, and says which database answered. A caller's text reaches
+	// them only as parameters.
+	Read(ctx context.Context, database, sql string, params map[string]any) (_ result.Tables, answered string, _ error)
+	// Explain returns estimated plans, as showplan XML or as the engine's own text. Nothing runs.
+	Explain(ctx context.Context, database, sql string) (plans []string, answered string, _ error)
+	// Retire closes the idle sessions, and each busy one when its call ends. A call that already
+	// holds the pool can still use it.
+	Retire()
+}
+
+// Grantee is a login's name for a suggested GRANT.
+func Grantee(l config.Login) string {
+	switch {
+	case l.User == "":
+		return "[the user]"
+	case l.Domain != "":
+		return tsql.Quote(l.Domain + `\` + l.User)
+	}
+	return tsql.Quote(l.User)
+}
