@@ -72,7 +72,7 @@ export function peers(node) {
       start: ({ server, port, database, user, password }, flags = []) => {
         const DSN = `sqlserver://${user}:${encodeURIComponent(password)}@${server}:${port}/${database}?sslmode=require`;
         const command = [node, join(modules, "@bytebase/dbhub/dist/index.js"), ...flags];
-        return new Client(command, { cwd: workDir, env: { ...process.env, DSN } });
+        return new Client(command, { cwd: workDir, env: { ...process.env, DSN, DBHUB_HOST: "127.0.0.1" } });
       },
     },
     {

@@ -7,9 +7,11 @@ import { ours, peers } from "./contenders.js";
 import { editor } from "./editor.js";
 import { faults } from "./faults.js";
 import { fleet } from "./fleet.js";
+import { http } from "./http.js";
 import { launcher } from "./launcher.js";
 import { withLiveDatabase } from "./live.js";
 import { plans } from "./plans.js";
+import { everyTool } from "./tools.js";
 
 const { values, positionals } = parseArgs({ options: { node: { type: "string" } }, allowPositionals: true });
 const everyone = () => [ours, ...peers(values.node ?? process.execPath)];
@@ -27,6 +29,8 @@ const sections = {
   plans,
   fleet,
   audit,
+  http: () => http(everyone()[2]),
+  tools: everyTool,
 };
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, ${process.platform}. Times are medians.`);

@@ -6,6 +6,17 @@ import { readFileSync } from "node:fs";
 
 /** @typedef {{ result?: any, error?: { message: string }, ms: number }} Answer */
 
+/**
+ * A process's memory, now or at its peak. Only Linux tells.
+ * @param {{ pid?: number }} child
+ * @param {"VmRSS" | "VmHWM"} field
+ */
+export function megabytes({ pid }, field) {
+  if (process.platform !== "linux") return Number.NaN;
+  const status = readFileSync(`/proc/${pid}/status`, "utf8");
+  return (Number.parseInt(status.split(`${field}:`)[1], 10) * 1024) / 1e6;
+}
+
 export class Client {
   #lastId = 0;
   /** @type {Map<number, { sent: number, resolve(answer: Answer): void, reject(error: Error): void }>} */
@@ -87,11 +98,9 @@ export class Client {
     return { text: content.map((block) => block.text).join("\n"), failed: Boolean(error || result.isError), ms };
   }
 
-  /** The most memory that the process has held, in MB. Only Linux tells. */
+  /** The most memory that the process has held. */
   peakMegabytes() {
-    if (process.platform !== "linux") return Number.NaN;
-    const status = readFileSync(`/proc/${this.child.pid}/status`, "utf8");
-    return (Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) * 1024) / 1e6;
+    return megabytes(this.child, "VmHWM");
   }
 
   async close() {

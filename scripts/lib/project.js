@@ -90,3 +90,23 @@ export async function startTestServer(...flags) {
     stop: () => void child.stdin.end(),
   };
 }
+
+/**
+ * Starts our server on a free loopback port, and returns its address without a path.
+ * @param {string[]} command
+ * @param {NodeJS.ProcessEnv} env
+ */
+export async function startHTTP([program, ...args], env) {
+  const child = spawn(program, ["--http", "0", ...args], { env, stdio: ["ignore", "ignore", "pipe"] });
+  /** @type {string} */
+  const base = await new Promise((resolve, reject) => {
+    let log = "";
+    child.stderr.on("data", (chunk) => {
+      log += chunk;
+      const found = /"url":"(.*?)\/mcp"/.exec(log);
+      if (found) resolve(found[1]);
+    });
+    child.on("close", () => reject(new Error(log)));
+  });
+  return { base, child };
+}

@@ -3,13 +3,30 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
-import { goBuild, scratch, startTestServer } from "../lib/project.js";
+import { goBuild, scratch, startHTTP, startTestServer } from "../lib/project.js";
 
 const command = goBuild("./server", join(scratch("sdk"), "mcp-sqlserver"));
 
-test("the SDK's client lists and calls the tools over stdio", async (t) => {
+const token = "0123456789abcdef";
+const overHTTP = (Transport, path) => async (t, env) => {
+  const { base, child } = await startHTTP([command], { ...env, MSSQL_MCP_TOKEN: token });
+  t.after(() => child.kill());
+  return new Transport(new URL(base + path), { requestInit: { headers: { Authorization: `Bearer ${token}` } } });
+};
+
+for (const [name, open] of Object.entries({
+  stdio: (_, env) => new StdioClientTransport({ command, env }),
+  "Streamable HTTP": overHTTP(StreamableHTTPClientTransport, "/mcp"),
+  SSE: overHTTP(SSEClientTransport, "/sse"),
+})) {
+  test(`the SDK's client lists and calls the tools over ${name}`, (t) => useEveryTool(t, open));
+}
+
+async function useEveryTool(t, open) {
   const server = await startTestServer();
   t.after(server.stop);
   const env = { MSSQL_MCP_CONNECTIONS_JSON: JSON.stringify({ connections: [{ name: "a", ...server.entry }] }) };
@@ -19,7 +36,7 @@ test("the SDK's client lists and calls the tools over stdio", async (t) => {
     questions.push(params.message);
     return { action: "accept", content: { approve: true } };
   });
-  await client.connect(new StdioClientTransport({ command, env }));
+  await client.connect(await open(t, env));
   t.after(() => client.close());
 
   const listed = (await client.listTools()).tools.map((tool) => tool.name);
@@ -39,4 +56,4 @@ test("the SDK's client lists and calls the tools over stdio", async (t) => {
     assert.ok(!result.isError, name);
   }
   assert.equal(questions.length, 1);
-});
+}

@@ -10,7 +10,9 @@ import (
 // layers go from the top down. A package may import only those on later lines.
 var layers = []string{
 	"cli",
+	"team",
 	"serve",
+	"audit",
 	"tools",
 	"diagnose demo",
 	"fleet explain page",

@@ -30,16 +30,19 @@ func (c *callCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	call := &tools.Call{Fleet: a.fleet, Arguments: result.JSON(arguments), CanAsk: isTerminal(os.Stdin) && isTerminal(os.Stderr)}
-	bar := new(progressBar)
-	if isTerminal(os.Stderr) {
-		call.Progress = bar.draw
+	run := func(approved string) tools.Reply {
+		call := &tools.Call{Fleet: a.fleet, Arguments: result.JSON(arguments), CanAsk: isTerminal(os.Stdin) && isTerminal(os.Stderr), Approved: approved}
+		bar := new(progressBar)
+		if isTerminal(os.Stderr) {
+			call.Progress = bar.draw
+		}
+		defer bar.clear()
+		reply, _ := a.audit.Run(a.ctx, "(command line)", tool, call)
+		return reply
 	}
-	reply := tool.Run(a.ctx, call)
-	bar.clear()
+	reply := run("")
 	if reply.Question != nil && a.confirm(reply.Question.Text) {
-		call.Approved = reply.Question.Subject
-		reply = tool.Run(a.ctx, call)
+		reply = run(reply.Question.Subject)
 	}
 	if reply.Question != nil {
 		return errors.New("not run: it was not approved")

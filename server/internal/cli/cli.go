@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime"
@@ -16,10 +17,12 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/pkg/browser"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/audit"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/demo"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/serve"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/team"
 )
 
 type commandLine struct {
@@ -28,6 +31,9 @@ type commandLine struct {
 	Init        bool             `xor:"action" help:"Write a starter connections file. Never overwrites."`
 	Check       bool             `xor:"action" help:"Connect to every entry and report. Exits 1 if any fails."`
 	JSON        bool             `help:"Print JSON, with --check or explain."`
+	AuditLog    string           `placeholder:"PATH" help:"Record each call, as a line of JSON."`
+	LogLevel    slog.Level       `default:"info" placeholder:"LEVEL" help:"Of the JSON log on stderr: debug (every call), info, warn or error."`
+	Shared      team.Options     `embed:"" group:"Serving a team"`
 	Version     kong.VersionFlag `short:"v" help:"Print the version."`
 
 	Serve   serveCommand   `cmd:"" default:"1" hidden:""`
@@ -43,6 +49,7 @@ type app struct {
 	*commandLine
 	ctx     context.Context
 	fleet   *fleet.Fleet
+	audit   *audit.Log
 	stdout  io.Writer
 	version string
 }
@@ -82,7 +89,13 @@ func Main(version string) int {
 	return 0
 }
 
-func (a *app) run(parsed *kong.Context) error {
+func (a *app) run(parsed *kong.Context) (err error) {
+	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: a.LogLevel})))
+	if a.AuditLog != "" {
+		if a.audit, err = audit.Open(config.Absolute(a.AuditLog)); err != nil {
+			return err
+		}
+	}
 	if a.Demo {
 		file, err := demo.Fleet()
 		if err != nil {
@@ -115,8 +128,12 @@ func (serveCommand) Run(a *app) error {
 		return a.check()
 	case a.JSON:
 		return errors.New("--json goes with --check or explain")
+	case a.Shared.Address != "":
+		return team.Serve(a.ctx, a.Shared, a.fleet, a.audit, a.version)
+	case a.Shared.NoAuth || a.Shared.Stateless || a.Shared.TLSCert != "" || a.Shared.BehindTLSProxy || a.Shared.AllowHost != nil:
+		return errors.New("the flags for serving a team go with --http")
 	}
-	return serve.New(a.fleet, a.version).Stdio(a.ctx, os.Stdin, a.stdout)
+	return serve.New(serve.Options{Fleet: a.fleet, Version: a.version, Audit: a.audit, Caller: "(stdio)"}).Stdio(a.ctx, os.Stdin, a.stdout)
 }
 
 func (a *app) writeStarter() error {

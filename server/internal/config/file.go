@@ -15,6 +15,8 @@ type File struct {
 	Disabled []Disabled
 	Warnings []string
 	Exports  Exports
+	// Tokens is nil if the file has no such list.
+	Tokens []*Token
 }
 
 // Disabled is an entry that cannot be used.
@@ -47,6 +49,9 @@ func (f *File) parse(content []byte) error {
 	if err := f.readExports(objects["exports"], origin); err != nil {
 		return err
 	}
+	if tokens, present := objects["tokens"]; present {
+		f.readTokens(tokens[0].value.([]any), origin)
+	}
 	inherited := flatten(objects["defaults"], func(warning string) { f.warn("defaults", warning) })
 	delete(inherited, "name")
 	seen := make(map[string]bool, len(list))
@@ -70,13 +75,18 @@ func (f *File) sections(root any) (list []any, objects map[string]object, err er
 			if list, found = m.value.([]any); !found {
 				return nil, nil, errors.New(`"connections" must be a list in [ ]`)
 			}
+		case "tokens":
+			if _, ok = m.value.([]any); !ok || objects[key] != nil {
+				return nil, nil, errors.New(`"tokens" must be one list in [ ]`)
+			}
+			objects[key] = object{m}
 		case "defaults", "exports":
 			if objects[key], ok = m.value.(object); !ok {
 				return nil, nil, fmt.Errorf("%q must be an object in { }", key)
 			}
 		default:
 			if !ignored(m.key) {
-				f.warn("top level", unknownKey("", m.key, []string{"connections", "defaults", "exports"}))
+				f.warn("top level", unknownKey("", m.key, []string{"connections", "defaults", "exports", "tokens"}))
 			}
 		}
 	}

@@ -19,6 +19,8 @@ type Pool interface {
 	Read(ctx context.Context, database, sql string, params map[string]any) (_ result.Tables, answered string, _ error)
 	// Explain returns estimated plans, as showplan XML or as the engine's own text. Nothing runs.
 	Explain(ctx context.Context, database, sql string) (plans []string, answered string, _ error)
+	// Sessions counts those in use and those that wait.
+	Sessions() (busy, idle int)
 	// Retire closes the idle sessions, and each busy one when its call ends. A call that already
 	// holds the pool can still use it.
 	Retire()

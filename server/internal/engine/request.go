@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -17,6 +18,10 @@ type Request struct {
 	Timeout  time.Duration // from when a session is ready; zero is none
 	// ReadOnly guards the request whatever the entry allows.
 	ReadOnly bool
+	// Reader names what only reads, if that is not the tool.
+	Reader string
+	// BeforeWrite, if set, is the last that can stop a write.
+	BeforeWrite func() error
 	// Approved: the person has allowed this very request.
 	Approved   bool
 	DryRun     bool
@@ -70,7 +75,7 @@ func (r *Request) IsTrial() bool { return r.DryRun || r.ExpectRows != nil }
 func (r *Request) Admit(entry *config.Entry, refusal *tsql.Refusal, unfit error) error {
 	switch {
 	case refusal != nil && r.ReadOnly:
-		return fmt.Errorf("not run: this tool only reads, and %w", refusal)
+		return fmt.Errorf("not run: %s only reads, and %w", cmp.Or(r.Reader, "this tool"), refusal)
 	case refusal != nil && entry.Mode == config.ReadOnly:
 		return fmt.Errorf("not run: the connection is read-only, and %w. If that word is a name, write it as %s; "+
 			"if a change is wanted, give the person the SQL to run", refusal, entry.Dialect.AlwaysQuote("name"))
@@ -80,6 +85,8 @@ func (r *Request) Admit(entry *config.Entry, refusal *tsql.Refusal, unfit error)
 		return errors.New("not run: expectRows is for a change to a permanent table")
 	case entry.Mode == config.AskFirst && !r.Approved:
 		return &NeedsApproval{refusal}
+	case r.BeforeWrite != nil:
+		return r.BeforeWrite()
 	}
 	return nil
 }

@@ -19,7 +19,9 @@ import (
 type Snapshot struct {
 	*config.File
 	// Err is why the file could not be read. The entries are then the last good ones, if any.
-	Err       error
+	Err error
+	// ReadOnly: whoever sees this snapshot may not write, whatever an entry allows.
+	ReadOnly  bool
 	instances map[string]*Instance
 }
 

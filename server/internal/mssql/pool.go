@@ -44,6 +44,13 @@ func NewPool(entry *config.Entry) *Pool {
 // Entry is the entry that the pool serves.
 func (p *Pool) Entry() *config.Entry { return p.entry }
 
+// Sessions counts those in use and those that wait.
+func (p *Pool) Sessions() (busy, idle int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.open - len(p.idle), len(p.idle)
+}
+
 // Retire closes each session once it is idle.
 func (p *Pool) Retire() {
 	p.mu.Lock()

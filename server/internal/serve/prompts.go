@@ -17,7 +17,7 @@ func (s *Server) addPrompts() {
 		for _, name := range p.Arguments {
 			prompt.Arguments = append(prompt.Arguments, &mcp.PromptArgument{Name: name, Required: true})
 		}
-		s.mcp.AddPrompt(prompt, func(_ context.Context, req *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+		s.MCP.AddPrompt(prompt, func(_ context.Context, req *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
 			var pairs []string
 			for _, name := range p.Arguments {
 				if req.Params.Arguments[name] == "" {

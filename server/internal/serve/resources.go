@@ -18,15 +18,14 @@ const (
 	pageSize     = 100
 )
 
-// newCall is a call on behalf of a request's sender.
-func (s *Server) newCall(mcp.Request) *tools.Call { return &tools.Call{Fleet: s.fleet} }
+func (s *Server) newCall() *tools.Call { return &tools.Call{Fleet: s.Fleet, Link: s.Link} }
 
 func (s *Server) addResources() {
-	s.mcp.AddResourceTemplate(&mcp.ResourceTemplate{
+	s.MCP.AddResourceTemplate(&mcp.ResourceTemplate{
 		Name: "connection", URITemplate: resourceRoot + "{connection}", MIMEType: jsonType,
 		Description: "A connection's notes, and the schemas of its pinned tables",
 	}, s.readResource)
-	s.mcp.AddResourceTemplate(&mcp.ResourceTemplate{
+	s.MCP.AddResourceTemplate(&mcp.ResourceTemplate{
 		Name: "table", URITemplate: resourceRoot + "{connection}/tables/{table}", MIMEType: jsonType,
 		Description: "A table's schema",
 	}, s.readResource)
@@ -39,9 +38,9 @@ func (s *Server) readResource(ctx context.Context, req *mcp.ReadResourceRequest)
 	var text string
 	var err error
 	if isTable {
-		text, err = s.newCall(req).TableResource(ctx, connection, table)
+		text, err = s.newCall().TableResource(ctx, connection, table)
 	} else {
-		text, err = s.newCall(req).ConnectionResource(ctx, connection)
+		text, err = s.newCall().ConnectionResource(ctx, connection)
 	}
 	if err != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
@@ -65,7 +64,7 @@ func (s *Server) listResources(next mcp.MethodHandler) mcp.MethodHandler {
 		if err != nil {
 			return nil, err
 		}
-		list, entries := res.(*mcp.ListResourcesResult), s.newCall(req).Fleet.Current().Entries
+		list, entries := res.(*mcp.ListResourcesResult), s.Fleet.Current().Entries
 		if entries = entries[min(max(offset, 0), len(entries)):]; len(entries) > pageSize {
 			entries, list.NextCursor = entries[:pageSize], strconv.Itoa(offset+pageSize)
 		}
@@ -82,7 +81,7 @@ func (s *Server) complete(ctx context.Context, req *mcp.CompleteRequest) (*mcp.C
 	if req.Params.Context != nil {
 		connection = req.Params.Context.Arguments["connection"]
 	}
-	values := s.newCall(req).Complete(ctx, req.Params.Argument.Name, req.Params.Argument.Value, connection)
+	values := s.newCall().Complete(ctx, req.Params.Argument.Name, req.Params.Argument.Value, connection)
 	shown := append([]string{}, values[:min(len(values), pageSize)]...)
 	return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{Values: shown, Total: len(values), HasMore: len(values) > pageSize}}, nil
 }

@@ -9,14 +9,29 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/audit"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
 )
 
-// Server is the MCP server for one fleet.
+// Options say whom a server serves.
+type Options struct {
+	Fleet   fleet.View
+	Version string
+	Audit   *audit.Log
+	Caller  string
+	// NeverAsk: the answer to a question might reach another process.
+	NeverAsk bool
+	// Link is as in tools.Call.
+	Link func(path string) string
+	// Watch, if set, hears of each call's start, and returns what hears of its end.
+	Watch func() func(*audit.Record)
+}
+
+// Server is the MCP server for one caller.
 type Server struct {
-	mcp       *mcp.Server
-	fleet     *fleet.Fleet
+	Options
+	MCP       *mcp.Server
 	approvals approvals
 	// running ends when every call must stop.
 	running context.Context
@@ -26,10 +41,10 @@ type Server struct {
 var errStopping = errors.New("cancelled: the server is shutting down")
 
 // New registers the tools. It reads no file and dials nothing.
-func New(f *fleet.Fleet, version string) *Server {
-	s := &Server{fleet: f}
+func New(options Options) *Server {
+	s := &Server{Options: options}
 	s.running, s.stop = context.WithCancelCause(context.Background())
-	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "mcp-sqlserver", Title: "SQL Server fleet", Version: version}, &mcp.ServerOptions{
+	s.MCP = mcp.NewServer(&mcp.Implementation{Name: "mcp-sqlserver", Title: "SQL Server fleet", Version: s.Version}, &mcp.ServerOptions{
 		Instructions: tools.Instructions,
 		// The default would promise logging and list changes.
 		Capabilities: &mcp.ServerCapabilities{
@@ -39,13 +54,16 @@ func New(f *fleet.Fleet, version string) *Server {
 	})
 	for _, tool := range tools.All {
 		// Not the generic AddTool: its validation refuses "50" and null, and its output rounds numbers.
-		s.mcp.AddTool(describe(tool), s.handler(tool))
+		s.MCP.AddTool(describe(tool), s.handler(tool))
 	}
 	s.addResources()
 	s.addPrompts()
-	s.mcp.AddReceivingMiddleware(recoverPanics, encodeOnce, s.listResources)
+	s.MCP.AddReceivingMiddleware(recoverPanics, encodeOnce, s.listResources)
 	return s
 }
+
+// Stop cancels every call.
+func (s *Server) Stop() { s.stop(errStopping) }
 
 // recoverPanics covers the requests that are not tool calls, which recover by themselves.
 func recoverPanics(next mcp.MethodHandler) mcp.MethodHandler {
@@ -73,20 +91,15 @@ func (s *Server) handler(tool *tools.Tool) mcp.ToolHandler {
 		defer cancel(nil)
 		defer context.AfterFunc(s.running, func() { cancel(errStopping) })()
 
-		call := s.newCall(req)
-		call.Arguments, call.CanAsk = req.Params.Arguments, canAsk(req)
+		call := s.newCall()
+		call.Arguments, call.CanAsk = req.Params.Arguments, !s.NeverAsk && canAsk(req)
 		if token := req.Params.GetProgressToken(); token != nil {
 			call.Progress = func(done, total int64, unit string) {
 				_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(done), Total: float64(total), Message: fmt.Sprint(done, " ", unit)})
 			}
 		}
-		var reply tools.Reply
-		var err error
-		if call.Approved, err = s.approvals.redeem(req); err != nil {
-			reply = tools.Failure(err)
-		} else {
-			reply = tool.Run(ctx, call)
-		}
+		call.Approved, call.Declined = s.approvals.redeem(req)
+		reply := s.run(ctx, tool, call)
 		switch {
 		case reply.Question != nil && call.Approved != "":
 			reply = tools.Failure(errors.New("not run: the SQL or the connection is not what the person approved; call again to ask anew"))
@@ -95,6 +108,16 @@ func (s *Server) handler(tool *tools.Tool) mcp.ToolHandler {
 		}
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: reply.Text}}, IsError: reply.IsError}, nil
 	}
+}
+
+func (s *Server) run(ctx context.Context, tool *tools.Tool, call *tools.Call) tools.Reply {
+	ended := func(*audit.Record) {}
+	if s.Watch != nil {
+		ended = s.Watch()
+	}
+	reply, record := s.Audit.Run(ctx, s.Caller, tool, call)
+	ended(record)
+	return reply
 }
 
 // textResult is a tool's result without the SDK's nested marshallers, each of which would scan the
@@ -111,8 +134,8 @@ type textBlock struct {
 	Text string `json:"text"`
 }
 
-// firstStatelessProtocol is the version from which results state their type.
-const firstStatelessProtocol = "2026-07-28"
+// FirstStatelessProtocol is the version from which results state their type.
+const FirstStatelessProtocol = "2026-07-28"
 
 func encodeOnce(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
@@ -122,7 +145,7 @@ func encodeOnce(next mcp.MethodHandler) mcp.MethodHandler {
 			return res, err
 		}
 		flat := &textResult{IsError: called.IsError, Content: [1]textBlock{{"text", called.Content[0].(*mcp.TextContent).Text}}}
-		if req.(*mcp.CallToolRequest).ProtocolVersion() >= firstStatelessProtocol {
+		if req.(*mcp.CallToolRequest).ProtocolVersion() >= FirstStatelessProtocol {
 			flat.ResultType = "complete"
 		}
 		return flat, nil

@@ -26,7 +26,7 @@ const (
 // Stdio serves one client until its input ends or ctx does, and then returns within a second.
 func (s *Server) Stdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	conn := &lineConn{in: bufio.NewReaderSize(in, 64<<10), out: bufio.NewWriterSize(out, 16<<10), ended: make(chan struct{}), closed: make(chan struct{})}
-	if _, err := s.mcp.Connect(context.Background(), conn, nil); err != nil {
+	if _, err := s.MCP.Connect(context.Background(), conn, nil); err != nil {
 		return err
 	}
 	select {
@@ -34,7 +34,7 @@ func (s *Server) Stdio(ctx context.Context, in io.Reader, out io.Writer) error {
 		conn.awaitReplies() // so that requests can be piped in
 	case <-ctx.Done():
 	}
-	s.stop(errStopping)
+	s.Stop()
 	conn.awaitReplies()
 	return conn.Close()
 }

@@ -175,3 +175,18 @@ func Cached(handler func(*Request)) func(*Request) {
 		r.recorded = nil
 	}
 }
+
+// Occupy adds n each of databases, blocked sessions, cached queries and deadlocks.
+func (v Views) Occupy(n int) {
+	v.Add("dm_xe_sessions", Record{"name": "event_file"})
+	for i := 1; i <= n; i++ {
+		statement := fmt.Sprintf("UPDATE table_%d SET a = 1", i%7)
+		v.Add("databases", Record{"id": i, "database_id": i, "name": fmt.Sprint("db", i), "state": "ONLINE", "recovery": "FULL", "page_verify": "CHECKSUM"})
+		v.Add("dm_exec_sessions", Record{"session": 50 + i, "blocked_by": 50 + i/4, "status": "suspended", "wait_ms": 100 * i, "statement": statement})
+		v.Add("fn_xe_file_target_read_file", Record{"xml": `<event timestamp="2100-01-01T00:00:00Z"><deadlock><process-list><process id="p" spid="51"><inputbuf>` +
+			statement + `</inputbuf></process></process-list></deadlock></event>`})
+		if i <= 10 {
+			v.Add("dm_exec_query_stats", Record{"executions": i, "cpu_ms": 100 * i, "statement": statement})
+		}
+	}
+}

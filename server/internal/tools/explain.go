@@ -61,6 +61,9 @@ func (c *Call) open(source string, isXML bool) (*explain.Document, error) {
 		}
 		return d, nil
 	}
+	if c.Link != nil {
+		return nil, errors.New("a shared server opens no path; pass the file's content as xml")
+	}
 	// On Windows, opening \\host\share sends the user's identity to that host.
 	if strings.HasPrefix(strings.ReplaceAll(source, `\`, "/"), "//") {
 		return nil, errors.New("a network path is not opened; copy the file to this machine")

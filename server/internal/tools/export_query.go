@@ -37,7 +37,7 @@ func runExportQuery(ctx context.Context, t *target, args *exportQueryArgs) (Repl
 		progress.add(rows - reported)
 		reported = rows
 	})
-	report, err := t.pool.Query(ctx, engine.Request{SQL: args.SQL, Database: t.database, ReadOnly: true, Timeout: t.exports.Timeout}, export)
+	report, err := t.query(ctx, engine.Request{SQL: args.SQL, Database: t.database, ReadOnly: true, Timeout: t.exports.Timeout}, export)
 	t.database = cmp.Or(report.Database, t.database)
 	if _, timedOut := errors.AsType[engine.TimeoutError](err); timedOut {
 		err = fmt.Errorf("%w (exports.timeout)", err)
@@ -51,11 +51,12 @@ func runExportQuery(ctx context.Context, t *target, args *exportQueryArgs) (Repl
 	if err != nil {
 		return Reply{}, fmt.Errorf("no file was written: %w", err)
 	}
+	t.Trace.Rows = export.Rows
 	return jsonReply(struct {
 		Metadata result.Metadata `json:"metadata"`
-		Path     string          `json:"path"`
-		Rows     int64           `json:"rows"`
-		Bytes    int64           `json:"bytes"`
-		Sample   json.RawMessage `json:"sample"`
-	}{t.metadata(), path, export.Rows, export.Bytes, export.Sample.Data()}), nil
+		saved
+		Rows   int64           `json:"rows"`
+		Bytes  int64           `json:"bytes"`
+		Sample json.RawMessage `json:"sample"`
+	}{t.metadata(), t.saved(path), export.Rows, export.Bytes, export.Sample.Data()}), nil
 }

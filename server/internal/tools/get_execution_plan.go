@@ -50,6 +50,8 @@ func runGetExecutionPlan(ctx context.Context, t *target, args *getExecutionPlanA
 		if result.Room(reply)-result.MaxReplyBytes+t.pool.Entry().MaxReplyBytes < 0 {
 			reply.XML = ""
 			reply.File, err = exports.Save(t.exports.Folder, metadata.Connection, "sqlplan", xml)
+			file := t.saved(reply.File)
+			reply.File = file.Path + file.Link
 		}
 	}
 	return jsonReply(reply), err

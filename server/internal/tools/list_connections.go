@@ -77,6 +77,9 @@ func runListConnections(_ context.Context, call *Call, args *listConnectionsArgs
 	var page []listedConnection
 	page, reply.paging = pageOf(byGroup(snapshot.Entries), "connections", args.Offset, reply)
 	for i, c := range page {
+		if snapshot.ReadOnly {
+			c.Mode = config.ReadOnly
+		}
 		if i == 0 || c.Group != page[i-1].Group {
 			reply.Groups = append(reply.Groups, listedGroup{Group: c.Group})
 		}

@@ -40,7 +40,7 @@ func runQuery(ctx context.Context, t *target, args *queryArgs) (Reply, error) {
 	defer cancel()
 	limits := result.Limits{Rows: min(cmp.Or(args.MaxRows, entry.MaxRows), config.MaxRowsLimit), Bytes: entry.MaxReplyBytes}
 	rows := result.NewRows(limits, args.Format == "csv")
-	report, err := t.pool.Query(ctx, request, rows)
+	report, err := t.query(ctx, request, rows)
 	if _, needed := errors.AsType[*engine.NeedsApproval](err); needed && t.CanAsk {
 		return askPerson(entry, request)
 	}
@@ -66,7 +66,9 @@ func runQuery(ctx context.Context, t *target, args *queryArgs) (Reply, error) {
 	if args.MaxRows > limits.Rows {
 		reply.LoweredFrom = args.MaxRows
 	}
-	return Reply{Text: reply.Text(), IsError: err != nil}, nil
+	text := reply.Text()
+	t.Trace.Rows, t.Trace.Truncated = int64(rows.Count()), rows.Truncated()
+	return Reply{Text: text, IsError: err != nil}, nil
 }
 
 func actualPlan(plans engine.Plans, room int) any {

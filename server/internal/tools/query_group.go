@@ -52,7 +52,7 @@ func runQueryGroup(ctx context.Context, call *Call, args *queryGroupArgs) (Reply
 		ctx, cancel := limitTime(ctx, &request, entry, args.TimeoutSeconds)
 		defer cancel()
 		rows := result.NewRows(result.Limits{Rows: budget.Rows, Bytes: min(entry.MaxReplyBytes, budget.Bytes, memory/sources)}, false)
-		report, err := t.pool.Query(ctx, request, rows)
+		report, err := t.query(ctx, request, rows)
 		head := sourceHead{Connection: entry.Name, Server: entry.Server, Database: report.Database, Dialect: entry.Dialect.Label(), Warning: t.warning}
 		head.Messages = report.Log.Lines(min(4000, budget.Bytes/8/sources))
 		return sourceRows{head, rows}, err
@@ -88,6 +88,7 @@ func runQueryGroup(ctx context.Context, call *Call, args *queryGroupArgs) (Reply
 		reply.paging = paging{true, fmt.Sprintf("%d of %d sources have more than is shown, and are marked truncated: all share %d rows and 1 MB. Aggregate in the SQL, or query one alone.",
 			cut, len(answers), budget.Rows)}
 	}
+	call.Trace.Rows, call.Trace.Truncated = int64(reply.RowCount), cut > 0
 	return Reply{Text: string(result.JSON(reply)), IsError: len(answers) == 0}, nil
 }
 

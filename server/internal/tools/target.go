@@ -29,6 +29,7 @@ type target struct {
 	pool engine.Pool
 	// asked is the database argument, and database the one that answered, once one has.
 	asked, database string
+	readOnly        bool
 	exports         config.Exports
 	// warning goes in every reply while the file is broken, since a new limit may be waiting in it.
 	warning string
@@ -65,7 +66,7 @@ func (c *Call) resolve(snapshot *fleet.Snapshot, where *Where) (*target, error) 
 	if len([]rune(database)) > 128 {
 		return nil, errors.New("a database's name has at most 128 characters")
 	}
-	t := &target{Call: c, pool: pool, asked: database, database: database, exports: snapshot.Exports}
+	t := &target{Call: c, pool: pool, asked: database, database: database, readOnly: snapshot.ReadOnly, exports: snapshot.Exports}
 	if snapshot.Err != nil {
 		t.warning = "The connections file cannot be read, so its last edit is not in force. Tell the person; list_connections says why."
 	}

@@ -34,7 +34,7 @@ type Tool struct {
 
 // Call is one use of a tool.
 type Call struct {
-	Fleet     *fleet.Fleet
+	Fleet     fleet.View
 	Arguments json.RawMessage
 	// CanAsk: a Question in the reply will reach the person.
 	CanAsk bool
@@ -42,6 +42,27 @@ type Call struct {
 	Progress func(done, total int64, unit string)
 	// Approved is the Subject of the question that the person has just said yes to.
 	Approved string
+	// Declined, if set, is why the answer to a question allows nothing.
+	Declined error
+	// Link is set for a caller on another machine. It turns an export's path into its address.
+	Link func(path string) string
+	// BeforeWrite, if set, is the last that can stop a write.
+	BeforeWrite func() error
+	Trace       Trace
+}
+
+// saved is where a caller finds a file.
+type saved struct {
+	Path string `json:"path,omitempty"`
+	Link string `json:"link,omitempty"`
+	Hint string `json:"hint,omitempty"`
+}
+
+func (c *Call) saved(path string) saved {
+	if c.Link == nil {
+		return saved{Path: path}
+	}
+	return saved{Link: c.Link(path), Hint: "Fetch it within a day, with the same bearer token."}
 }
 
 // Reply is a tool's answer.
@@ -66,6 +87,9 @@ func define[A any](t Tool, handle func(context.Context, *Call, *A) (Reply, error
 		var args A
 		if err := decodeArguments(t.Arguments, call.Arguments, reflect.ValueOf(&args).Elem()); err != nil {
 			return Reply{}, err
+		}
+		if call.Trace.noteArguments(t.Arguments, reflect.ValueOf(&args).Elem()); call.Declined != nil {
+			return Reply{}, call.Declined
 		}
 		return handle(ctx, call, &args)
 	}

@@ -16,9 +16,11 @@ func main() {
 	latency := flag.Duration("latency", 0, "delay before each answer")
 	silentAt := flag.Int("silent", 0, "fall silent at pre-login (1), TLS (2) or login (3)")
 	tables := flag.Int("tables", 0, "generated tables in the catalog")
+	busy := flag.Int("busy", 0, "databases, sessions and deadlocks")
 	flag.Parse()
 	views := tdstest.Shop()
 	views.Generate(*tables)
+	views.Occupy(*busy)
 	catalog := tdstest.Cached(views.Answer)
 	server, err := tdstest.Start(tdstest.Options{
 		Latency: *latency, SilentAt: tdstest.Stage(*silentAt), Plan: tdstest.TrivialPlan, Forget: true,

@@ -1,0 +1,78 @@
+package config
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// MinTokenLength keeps a token from being guessed.
+const MinTokenLength = 16
+
+// Token lets somebody use a shared server. The secret itself is not kept.
+type Token struct {
+	Name   string
+	Digest [sha256.Size]byte
+	// Groups are all that it may reach, unless it is nil.
+	Groups   []string
+	ReadOnly bool
+}
+
+// Reaches reports whether the token may use the connections of a group.
+func (t *Token) Reaches(group string) bool {
+	return t.Groups == nil || slices.ContainsFunc(t.Groups, func(own string) bool { return strings.EqualFold(own, group) })
+}
+
+// CheckSecret says why a text cannot be a token.
+func CheckSecret(secret string) error {
+	if len(secret) < MinTokenLength || strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return fmt.Errorf("a token must be at least %d ASCII characters, with no space", MinTokenLength)
+	}
+	return nil
+}
+
+var tokenKeys = (&section{keys: "name token groups readOnly"}).indexed()
+
+// readTokens fails closed: a token with any mistake in it, even an unknown key, does not work.
+func (f *File) readTokens(items []any, origin origin) {
+	f.Tokens = []*Token{}
+	var all []*Token
+	names, secrets := map[string]int{}, map[[sha256.Size]byte]int{}
+	for i, item := range items {
+		members, _ := item.(object)
+		r := newReader(origin, false)
+		tokenKeys.flatten(members, "", r.settings, func(warning string) { r.fail("%s", warning) })
+		secret := strings.TrimSpace(r.text("token"))
+		t := &Token{Name: r.label("name", 100), Digest: sha256.Sum256([]byte(secret))}
+		if _, limited := r.settings["groups"]; limited {
+			t.Groups = append([]string{}, r.texts("groups")...)
+		}
+		if value, present := r.settings["readOnly"]; present {
+			t.ReadOnly = value != false
+		}
+		switch err := CheckSecret(secret); {
+		case origin.source.Foreign:
+			r.fail("%v", origin.distrust("tokens"))
+		case r.locked:
+			r.fail("the keychain cannot be used")
+		case t.Name == "":
+			r.fail(`"name" is missing`)
+		case err != nil && !r.waiting["token"]:
+			r.fail("%v", err)
+		}
+		if names[t.Name]++; len(r.problems) > 0 {
+			f.warn(fmt.Sprint("token ", i+1), "it is disabled: "+strings.Join(r.problems, "; "))
+		} else {
+			all = append(all, t)
+		}
+		secrets[t.Digest]++
+	}
+	for _, t := range all {
+		if names[t.Name] > 1 || secrets[t.Digest] > 1 {
+			f.warn("token "+t.Name, "it is disabled: another has the same name or secret")
+		} else {
+			f.Tokens = append(f.Tokens, t)
+		}
+	}
+}
