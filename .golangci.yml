@@ -4,6 +4,8 @@ linters:
   enable: [bodyclose, errorlint, misspell, nilerr, unconvert, unparam, wastedassign]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - { path: e2e/http_test.go, linters: [bodyclose] } # closed in t.Cleanup, which it cannot see
   settings:
     staticcheck:
       # Errors are sentences for a model to read, so they may start with a name and end with a stop.

@@ -252,3 +252,28 @@ func TestDemo(t *testing.T) {
 	left, _ := os.ReadDir(temp)
 	equal(t, len(left), 0)
 }
+
+func TestWritesOnOtherEnginesAreCountedTruly(t *testing.T) {
+	for name, begin := range map[string]func(*testing.T, ...string) *live{"sqlite": startSQLite, "postgres": startPostgres} {
+		t.Run(name, func(t *testing.T) {
+			l := begin(t, "a")
+			l.must("a-rw", "CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (p int REFERENCES p (id) DEFERRABLE INITIALLY DEFERRED); INSERT INTO p VALUES (1), (2), (3)")
+			l.fails(l.query("a-rw", "INSERT INTO c VALUES (9)", object{"dryRun": true}), "could not be committed", "Rolled back")
+			l.fails(l.query("a-rw", "UPDATE p SET id = $1"))
+			if name == "postgres" {
+				contains(t, l.must("a-rw", "WITH d AS (DELETE FROM p RETURNING 1) SELECT count(*) FROM d").text, `"rowsAffected":[]`)
+				l.must("a-rw", "CREATE FUNCTION f(int) RETURNS int RETURN 1; CREATE FUNCTION f(text) RETURNS int RETURN 2")
+				l.says("get_stored_procedure", object{"connection": "a", "name": "f"}, "overloaded", "f(text)")
+				return
+			}
+			l.fails(l.query("a-rw", "UPDATE c SET p = @p"), "write the value")
+			l.fails(l.query("a-rw", "INSERT OR FAIL INTO p VALUES (4), (1)"), `"rowsAffected":[1]`)
+			l.fails(l.query("a-rw", "INSERT INTO p VALUES (5), (1)"), `"rowsAffected":[]`)
+			l.fails(l.query("a-rw", "INSERT OR REPLACE INTO p VALUES (1)", object{"expectRows": 1}), "not counted")
+			l.must("a-rw", "CREATE VIEW v AS SELECT id FROM p; CREATE TRIGGER t INSTEAD OF DELETE ON v BEGIN DELETE FROM p WHERE id = old.id; END; CREATE VIEW broken AS SELECT * FROM c; DROP TABLE c")
+			l.fails(l.query("a-rw", "DELETE FROM v", object{"expectRows": 0}), "affected 4 rows")
+			l.says("get_schema", object{"connection": "a"}, `"table":"broken"`, `"columns":[{"name":"id","type":"int"`)
+			l.ok(l.call("audit_indexes", object{"connection": "a"}))
+		})
+	}
+}

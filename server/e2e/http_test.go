@@ -53,6 +53,7 @@ func teamHome(t *testing.T, entries ...object) *home {
 	return h
 }
 
+// open leaves the body open until the test ends.
 func (v *visitor) open(method, path string, body []byte, headers ...string) *http.Response {
 	v.Helper()
 	request, err := http.NewRequest(method, v.base+path, bytes.NewReader(body))
@@ -147,6 +148,7 @@ func TestALimitedTokenLearnsOfNothingElse(t *testing.T) {
 	h := teamHome(t, entry("north-prod", own, object{"connectionGroup": "North", "readOnly": false}),
 		entry("zebra-prod", other, object{"connectionGroup": "Zebra Ltd", "notes": "zebra notes", "zebraKey": 1}), entry("zebra-loose", other),
 		object{"name": "zebra-broken", "connectionGroup": "Zebra Ltd"}, entry("zebra-prod", other, object{"connectionGroup": "North"}))
+	h.env = append(h.env, "MSSQL_MCP_TOKEN=typo-0123456789abcdef")
 	server := h.serveHTTP()
 	admin, north := server.as(adminToken), server.as(northToken)
 	contains(t, admin.tool("query", object{"connection": "zebra-prod", "sql": "SELECT TOP 1 * FROM orders"}), `"rowCount":1`)

@@ -55,6 +55,9 @@ func (r Reader) lookUp(ctx context.Context, statement string, name tsql.Name) ([
 	}
 	all, err := r.All(ctx, 0)
 	named := Filter(all, Named(name))
+	if overloads := Filter(all, func(o *Object) bool { return strings.HasPrefix(o.Name, name.Object+"(") }); len(named) == 0 && len(overloads) > 0 {
+		return nil, fmt.Errorf("%s is overloaded; give one of: %s", name, strings.Join(fullNames(overloads), ", "))
+	}
 	return Filter(named, func(o *Object) bool {
 		return o.Name == name.Object || !slices.ContainsFunc(named, func(other *Object) bool { return other.Schema == o.Schema && other.Name == name.Object })
 	}), err

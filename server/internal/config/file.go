@@ -1,6 +1,7 @@
 package config
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
@@ -17,6 +18,8 @@ type File struct {
 	Exports  Exports
 	// Tokens is nil if the file has no such list.
 	Tokens []*Token
+	// Barred are the digests of disabled tokens, which no other source may let in.
+	Barred [][sha256.Size]byte
 }
 
 // Disabled is an entry that cannot be used.
@@ -49,14 +52,14 @@ func (f *File) parse(content []byte) error {
 	if err := f.readExports(objects["exports"], origin); err != nil {
 		return err
 	}
-	if tokens, present := objects["tokens"]; present {
-		f.readTokens(tokens[0].value.([]any), origin)
-	}
 	inherited := flatten(objects["defaults"], func(warning string) { f.warn("defaults", warning) })
 	delete(inherited, "name")
 	seen := make(map[string]bool, len(list))
 	for i, item := range list {
 		f.add(i, item, inherited, origin, seen)
+	}
+	if tokens, present := objects["tokens"]; present {
+		f.readTokens(tokens[0].value.([]any), origin)
 	}
 	return nil
 }

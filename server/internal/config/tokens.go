@@ -56,6 +56,8 @@ func (f *File) readTokens(items []any, origin origin) {
 			r.fail("%v", origin.distrust("tokens"))
 		case r.locked:
 			r.fail("the keychain cannot be used")
+		case t.Groups != nil && len(t.Groups) == 0:
+			r.fail(`"groups" names none; leave it out for all`)
 		case t.Name == "":
 			r.fail(`"name" is missing`)
 		case err != nil && !r.waiting["token"]:
@@ -63,6 +65,7 @@ func (f *File) readTokens(items []any, origin origin) {
 		}
 		if names[t.Name]++; len(r.problems) > 0 {
 			f.warn(fmt.Sprint("token ", i+1), "it is disabled: "+strings.Join(r.problems, "; "))
+			f.Barred = append(f.Barred, t.Digest)
 		} else {
 			all = append(all, t)
 		}
@@ -71,8 +74,14 @@ func (f *File) readTokens(items []any, origin origin) {
 	for _, t := range all {
 		if names[t.Name] > 1 || secrets[t.Digest] > 1 {
 			f.warn("token "+t.Name, "it is disabled: another has the same name or secret")
-		} else {
-			f.Tokens = append(f.Tokens, t)
+			f.Barred = append(f.Barred, t.Digest)
+			continue
+		}
+		f.Tokens = append(f.Tokens, t)
+		for i, group := range t.Groups {
+			if !slices.ContainsFunc(f.Entries, func(e *Entry) bool { return strings.EqualFold(e.Group, group) }) {
+				f.warn("token "+t.Name, fmt.Sprintf("group %d of its list has no usable connection", i+1))
+			}
 		}
 	}
 }

@@ -128,7 +128,7 @@ func (s *standIns) reader() catalog.Reader {
 }
 
 // shows checks a report as JSON, in lower case since Babelfish folds names.
-func (s *standIns) shows(report *Report, err error, parts ...string) string {
+func (s *standIns) shows(report *Report, err error, parts ...string) {
 	s.Helper()
 	must(s, err)
 	text := strings.ToLower(strings.Join(lines(report), "\n") + string(result.JSON([]any{report.Notes, report.NotRun, report.Items})))
@@ -140,5 +140,4 @@ func (s *standIns) shows(report *Report, err error, parts ...string) string {
 	if s.Failed() {
 		s.Log(text)
 	}
-	return text
 }

@@ -106,7 +106,7 @@ func (s *session) databaseAfterUse(ctx context.Context, named string) string {
 }
 
 func batchFailure(log *result.Log, index, batches int) error {
-	var err error = raisedErrors(log.Errors.Kept())
+	err := raisedErrors(log.Errors.Kept())
 	if batches > 1 {
 		err = fmt.Errorf("batch %d of %d failed, and no later one was sent. %w", index+1, batches, err)
 	}

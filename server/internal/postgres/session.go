@@ -25,7 +25,7 @@ type session struct {
 	abandoned bool
 }
 
-const patience = 2 * time.Second
+const patience, cancelTime = 2 * time.Second, 400 * time.Millisecond
 
 func (s *session) Database() string { return s.database }
 
@@ -38,6 +38,13 @@ func (s *session) Start(ctx context.Context, reading bool) error {
 		return s.exec(ctx, "BEGIN READ ONLY; SELECT 1")
 	}
 	return s.exec(ctx, ";")
+}
+
+func (s *session) CheckDeferred(ctx context.Context) error {
+	if err := s.exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
+		return fmt.Errorf("it could not be committed: %w", err)
+	}
+	return nil
 }
 
 func (s *session) Reset() bool {
@@ -76,7 +83,14 @@ func (s *session) Run(ctx context.Context, step *stepwise.Step) error {
 		return nil
 	}
 	tag, err := rows.Close()
-	if tag.Insert() || tag.Update() || tag.Delete() || tag.Select() || strings.HasPrefix(tag.String(), "MERGE") {
+	if s.conn.IsClosed() { // the library cancels in the background, which an exit would cut short
+		select {
+		case <-s.conn.CleanupDone():
+		case <-time.After(cancelTime):
+		}
+	}
+	// The count of a WITH ... SELECT says nothing of the writes inside it.
+	if tag.Insert() || tag.Update() || tag.Delete() || tag.Select() && !step.Is(0, "WITH") || strings.HasPrefix(tag.String(), "MERGE") {
 		step.Affected = tag.RowsAffected()
 	}
 	return failure(err, step)

@@ -29,6 +29,11 @@ func AppendJSONString(dst []byte, s string) []byte {
 			i++
 			continue
 		}
+		if c == '"' { // by far the commonest, in a reply that is itself JSON
+			dst, start = append(append(dst, s[start:i]...), '\\'), i
+			i++
+			continue
+		}
 		r, size := rune(c), 1
 		if c >= utf8.RuneSelf {
 			// U+2028 and U+2029 end a line for some readers.

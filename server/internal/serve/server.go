@@ -145,6 +145,9 @@ func encodeOnce(next mcp.MethodHandler) mcp.MethodHandler {
 			return res, err
 		}
 		flat := &textResult{IsError: called.IsError, Content: [1]textBlock{{"text", called.Content[0].(*mcp.TextContent).Text}}}
+		if texts, streams := ctx.Value(longTextsKey{}).(*longTexts); streams && len(flat.Content[0].Text) > longText {
+			flat.Content[0].Text = texts.park(flat.Content[0].Text)
+		}
 		if req.(*mcp.CallToolRequest).ProtocolVersion() >= FirstStatelessProtocol {
 			flat.ResultType = "complete"
 		}

@@ -26,7 +26,7 @@ const (
 // Stdio serves one client until its input ends or ctx does, and then returns within a second.
 func (s *Server) Stdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	conn := &lineConn{in: bufio.NewReaderSize(in, 64<<10), out: bufio.NewWriterSize(out, 16<<10), ended: make(chan struct{}), closed: make(chan struct{})}
-	if _, err := s.MCP.Connect(context.Background(), conn, nil); err != nil {
+	if _, err := s.MCP.Connect(context.WithValue(context.Background(), longTextsKey{}, &conn.texts), conn, nil); err != nil {
 		return err
 	}
 	select {
@@ -45,6 +45,7 @@ type lineConn struct {
 	in      *bufio.Reader
 	writing sync.Mutex
 	out     *bufio.Writer
+	texts   longTexts
 
 	unanswered    atomic.Int64
 	ended, closed chan struct{}
@@ -165,7 +166,7 @@ func (c *lineConn) writeLine(parts ...[]byte) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	for _, part := range parts {
-		_, _ = c.out.Write(part) // Flush reports the error
+		c.texts.write(c.out, part)
 	}
 	_ = c.out.WriteByte('\n')
 	err := c.out.Flush()

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -54,6 +55,7 @@ func (s *session) Start(_ context.Context, reading bool) (err error) {
 	}
 	// No SQL reaches another file. VACUUM INTO attaches one too; a plain VACUUM attaches "".
 	err = errors.Join(s.conn.BusyTimeout(5*time.Second), s.conn.CreateFunction("checks_in", 1, sqlite3.DETERMINISTIC, checksIn),
+		s.conn.CreateFunction("columns_of", 1, 0, columnsOf),
 		s.conn.SetAuthorizer(func(action sqlite3.AuthorizerActionCode, file, _, _, _ string) sqlite3.AuthorizerReturnCode {
 			if action == sqlite3.AUTH_ATTACH && (reading || file != "") {
 				return sqlite3.AUTH_DENY
@@ -88,6 +90,9 @@ func (s *session) Run(ctx context.Context, step *stepwise.Step) (err error) {
 	if rest != "" {
 		return failure(errors.New("it holds more than one statement"), step)
 	}
+	if step.Params == nil && step.Prefix == "" && statement.BindCount() > 0 { // SQLite would take it as NULL
+		return failure(errors.New("it has a parameter or a variable; write the value in the SQL"), step)
+	}
 	for name, value := range step.Params {
 		i := statement.BindIndex("@" + name)
 		if n, isNumber := value.(int64); i > 0 && isNumber {
@@ -96,13 +101,26 @@ func (s *session) Run(ctx context.Context, step *stepwise.Step) (err error) {
 			err = errors.Join(err, statement.BindText(i, fmt.Sprint(value)))
 		}
 	}
+	before := s.conn.TotalChanges()
 	if err == nil {
 		err = stream(statement, step)
 	}
-	if err == nil && step.Is(0, "INSERT", "UPDATE", "DELETE", "REPLACE", "WITH") && !statement.ReadOnly() {
-		step.Affected = s.conn.Changes()
+	if step.Is(0, "INSERT", "UPDATE", "DELETE", "REPLACE", "WITH") && !statement.ReadOnly() {
+		if err == nil { // a view's own count is 0, whatever its trigger does
+			step.Affected = cmp.Or(s.conn.Changes(), s.conn.TotalChanges()-before)
+		} else if s.conn.TotalChanges() > before && s.conn.Changes() > 0 { // OR FAIL keeps what it has done
+			step.Affected = s.conn.Changes()
+		}
 	}
 	return failure(err, step)
+}
+
+func (s *session) CheckDeferred(context.Context) error {
+	pending, _, err := s.conn.Status(sqlite3.DBSTATUS_DEFERRED_FKS, false)
+	if pending > 0 {
+		return errors.New("it could not be committed: it breaks a deferred foreign key")
+	}
+	return err
 }
 
 func stream(statement *sqlite3.Stmt, step *stepwise.Step) error {
@@ -149,6 +167,8 @@ func failure(err error, step *stepwise.Step) error {
 	errors.As(err, &code)
 	if code == sqlite3.AUTH {
 		advice = "(SQL cannot reach another file.)"
+	} else if strings.Contains(err.Error(), "no such module") {
+		advice = "(Virtual tables, such as FTS5 and R*Tree, are not built in.)"
 	} else if strings.Contains(err.Error(), "no such ") {
 		advice = "(get_schema lists the tables and columns.)"
 	}

@@ -2,6 +2,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/vfs/memdb"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/stepwise"
 )
@@ -68,4 +70,17 @@ func checksIn(ctx sqlite3.Context, args ...sqlite3.Value) {
 		}
 	}
 	ctx.ResultRawText(result.JSON(checks))
+}
+
+// columnsOf gives a view's columns as JSON, or none if the view is broken, where the pragma would
+// fail the whole catalog.
+func columnsOf(ctx sqlite3.Context, args ...sqlite3.Value) {
+	columns := [][2]string{}
+	if statement, _, err := ctx.Conn().Prepare("SELECT * FROM " + dialect.SQLite.AlwaysQuote(args[0].Text())); err == nil {
+		defer statement.Close()
+		for i := range statement.ColumnCount() {
+			columns = append(columns, [2]string{statement.ColumnName(i), cmp.Or(strings.ToLower(statement.ColumnDeclType(i)), "any")})
+		}
+	}
+	ctx.ResultRawText(result.JSON(columns))
 }

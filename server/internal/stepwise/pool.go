@@ -37,6 +37,8 @@ type Session interface {
 	Start(ctx context.Context, reading bool) error
 	Run(ctx context.Context, step *Step) error
 	InTransaction() bool
+	// CheckDeferred fails if a constraint would fail the commit.
+	CheckDeferred(ctx context.Context) error
 	// Reset undoes everything that a call left, and reports whether the session can be used again.
 	Reset() bool
 	Close()

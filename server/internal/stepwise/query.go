@@ -62,6 +62,9 @@ func run(ctx context.Context, s Session, script []*Statement, step *Step) error 
 		if raised, ok := errors.AsType[*engine.ServerErrors](err); ok && step.Log != nil {
 			step.Log.AddError(raised.All[0])
 		}
+		if step.Affected >= 0 && step.Log != nil {
+			step.Log.Counts.Add(step.Affected)
+		}
 		switch {
 		case err != nil && ctx.Err() != nil:
 			return context.Cause(ctx)
@@ -69,8 +72,6 @@ func run(ctx context.Context, s Session, script []*Statement, step *Step) error 
 			return fmt.Errorf("statement %d of %d failed, and no later one was sent. %w", i+1, len(script), err)
 		case err != nil || step.SinkFull && !step.Finish:
 			return err
-		case step.Affected >= 0 && step.Log != nil:
-			step.Log.Counts.Add(step.Affected)
 		}
 	}
 	return nil
@@ -108,7 +109,9 @@ func (p *Pool) write(ctx context.Context, s Session, req *engine.Request, script
 	case failure != nil:
 		report.Outcome = engine.Nothing
 	case req.DryRun:
-		report.Outcome = engine.DryRun
+		if report.Outcome, failure = engine.DryRun, s.CheckDeferred(ctx); failure != nil {
+			report.Outcome = engine.Nothing
+		}
 	default:
 		if failure = p.command(ctx, s, "COMMIT"); failure == nil {
 			report.Outcome = fmt.Sprintf(engine.Committed, step.Affected)

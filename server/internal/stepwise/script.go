@@ -130,7 +130,9 @@ func (d *Driver) irreversible(s *Statement) *tsql.Refusal {
 func singleModification(script []*Statement) *tsql.Refusal {
 	if len(script) > 1 {
 		return script[1].Refuse(0, "starts a second statement")
-	} else if !script[0].Is(0, "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE") { // a WITH may hold writes that are not counted
+	} else if script[0].Is(2, "REPLACE") && script[0].Is(1, "OR") {
+		return script[0].Refuse(2, "deletes rows that are not counted")
+	} else if !script[0].Is(0, "INSERT", "UPDATE", "DELETE", "MERGE") { // a WITH may hold writes that are not counted
 		return script[0].Refuse(0, "does not start an INSERT, UPDATE, DELETE or MERGE")
 	}
 	return nil

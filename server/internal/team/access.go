@@ -52,6 +52,11 @@ func (s *server) tokenOf(snapshot *fleet.Snapshot, digest [sha256.Size]byte) (fo
 	if s.own != nil && (s.NoAuth || subtle.ConstantTimeCompare(s.own.Digest[:], digest[:]) == 1) {
 		found = s.own
 	}
+	for _, barred := range snapshot.Barred {
+		if subtle.ConstantTimeCompare(barred[:], digest[:]) == 1 {
+			found = nil
+		}
+	}
 	for _, token := range snapshot.Tokens {
 		if subtle.ConstantTimeCompare(token.Digest[:], digest[:]) == 1 {
 			found = token

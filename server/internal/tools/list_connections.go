@@ -89,6 +89,9 @@ func runListConnections(_ context.Context, call *Call, args *listConnectionsArgs
 	}
 	if len(snapshot.Entries)+len(snapshot.Disabled) == 0 {
 		reply.Note = "The file has no entries yet. Ask the person to add one; no restart is needed."
+		if call.Link != nil {
+			reply.Note = "Your token reaches no connection. Ask whoever runs this server."
+		}
 	}
 	return jsonReply(reply), nil
 }

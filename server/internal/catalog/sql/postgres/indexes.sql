@@ -1,7 +1,8 @@
 -- Indexes and their columns. Only a plain, valid index of its own has the bare type btree, so that no other is taken for its twin.
 SELECT i.indrelid AS id, i.indexrelid AS index_id, c.relname AS name, i.indisunique AS "unique", i.indisprimary AS primary_key,
        m.amname || CASE WHEN NOT i.indisvalid THEN ' (invalid)' WHEN i.indisexclusion THEN ' (exclusion)'
-           WHEN pg_get_indexdef(i.indexrelid) ~ '_ops\M| COLLATE | NULLS (FIRST|LAST)' THEN ' (own order)' ELSE '' END AS type,
+           WHEN pg_get_indexdef(i.indexrelid) ~ '_ops\M| COLLATE | NULLS (FIRST|LAST)' THEN ' (own order)'
+           WHEN pg_get_indexdef(i.indexrelid) ~ ' NULLS NOT DISTINCT' THEN ' (nulls not distinct)' ELSE '' END AS type,
        EXISTS (SELECT FROM pg_constraint AS k WHERE k.conindid = i.indexrelid AND k.contype = 'u') AS unique_constraint,
        pg_get_expr(i.indpred, i.indrelid) AS filter,
        CASE WHEN c.relkind = 'i' AND NOT c.relispartition AND c.reltablespace = 0 THEN pg_get_indexdef(i.indexrelid) || ';' END AS definition
