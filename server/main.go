@@ -19,7 +19,7 @@ var version = "4.0.0-dev"
 func main() {
 	// The driver allocates for every value, and our live heap is tiny, so the collector would run
 	// many times in one reply. These pages are never touched, and cost no memory, but it counts them.
-	headroom := make([]byte, 4<<20)
+	headroom := make([]byte, 3<<20)
 	code := cli.Main(version)
 	runtime.KeepAlive(headroom)
 	os.Exit(code)

@@ -1,5 +1,6 @@
 // Ours beside the peers: the same server, the same SQL, in turn.
 import { startTestServer } from "../lib/project.js";
+import { timeBareDriver } from "./fleet.js";
 import { figure, insist, median, table } from "./report.js";
 
 /**
@@ -82,6 +83,9 @@ export async function compare(contenders, live) {
     ]);
     far.stop();
   }
+  const bare = live
+    ? []
+    : loads.map(({ rows, calls }) => timeBareDriver(entry, `SELECT TOP ${rows} * FROM orders`, calls));
   near.stop();
   table(
     live ? "On the live server" : "On the test server",
@@ -91,4 +95,5 @@ export async function compare(contenders, live) {
       ...[own, ...others, others[0] / own, Math.min(...others) / own].map(figure),
     ]),
   );
+  if (!live) console.log(`\nThe bare driver reads the same rows in ${bare.map(figure).join(", ")} ms.`);
 }

@@ -2,8 +2,8 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { audit } from "./audit.js";
-import { compare } from "./compare.js";
-import { ours, peers } from "./contenders.js";
+import { compare, timeStarts } from "./compare.js";
+import { binary, fleetServer, ours, peers } from "./contenders.js";
 import { editor } from "./editor.js";
 import { faults } from "./faults.js";
 import { fleet } from "./fleet.js";
@@ -11,6 +11,7 @@ import { http } from "./http.js";
 import { launcher } from "./launcher.js";
 import { withLiveDatabase } from "./live.js";
 import { plans } from "./plans.js";
+import { figure } from "./report.js";
 import { everyTool } from "./tools.js";
 
 const { values, positionals } = parseArgs({ options: { node: { type: "string" } }, allowPositionals: true });
@@ -24,6 +25,11 @@ const sections = {
     else console.log("\nNo live figures: MSSQL_TEST_CONNECTION is not set.");
   },
   launcher: () => launcher(everyone()[1], values.node ?? process.execPath),
+  demo: async () => {
+    const unused = { server: "127.0.0.1", port: 1, database: "", user: "u", password: "" };
+    const [ms] = await timeStarts([fleetServer("Demo", [binary, "--demo"])], unused);
+    console.log(`\nThe demo starts in ${figure(ms)} ms.`);
+  },
   faults,
   editor,
   plans,
