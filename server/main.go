@@ -8,7 +8,8 @@ package main
 
 import (
 	"os"
-	"runtime"
+	"sync/atomic"
+	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/cli"
 )
@@ -16,11 +17,12 @@ import (
 // version is set when a release is built.
 var version = "4.0.0-dev"
 
+// The driver allocates for every value, and our live heap is tiny, so the collector would run many
+// times in one reply. These pages are never touched, and cost no memory, but it counts them.
+var headroom atomic.Pointer[[3 << 20]byte]
+
 func main() {
-	// The driver allocates for every value, and our live heap is tiny, so the collector would run
-	// many times in one reply. These pages are never touched, and cost no memory, but it counts them.
-	headroom := make([]byte, 3<<20)
-	code := cli.Main(version)
-	runtime.KeepAlive(headroom)
-	os.Exit(code)
+	// At once, it would set off a collection in the middle of the start.
+	time.AfterFunc(20*time.Millisecond, func() { headroom.Store(new([3 << 20]byte)) })
+	os.Exit(cli.Main(version))
 }

@@ -13,6 +13,9 @@ import { exe, goBuild, npmCommand, run, scratch } from "../lib/project.js";
  * @property {(sql: string) => [string, object]} query  the tool and its arguments
  */
 
+// It makes every Node process parse certificates at start, which says nothing of any server.
+const { NODE_EXTRA_CA_CERTS: _, ...environment } = process.env;
+
 export const workDir = scratch("bench");
 export const binary = goBuild("./server", join(workDir, "mcp-sqlserver"));
 
@@ -20,7 +23,7 @@ export const binary = goBuild("./server", join(workDir, "mcp-sqlserver"));
 export function withConnections(connections) {
   return {
     cwd: workDir,
-    env: { ...process.env, MSSQL_MCP_CONNECTIONS: "", MSSQL_MCP_CONNECTIONS_JSON: JSON.stringify({ connections }) },
+    env: { ...environment, MSSQL_MCP_CONNECTIONS: "", MSSQL_MCP_CONNECTIONS_JSON: JSON.stringify({ connections }) },
   };
 }
 
@@ -72,7 +75,7 @@ export function peers(node) {
       start: ({ server, port, database, user, password }, flags = []) => {
         const DSN = `sqlserver://${user}:${encodeURIComponent(password)}@${server}:${port}/${database}?sslmode=require`;
         const command = [node, join(modules, "@bytebase/dbhub/dist/index.js"), ...flags];
-        return new Client(command, { cwd: workDir, env: { ...process.env, DSN, DBHUB_HOST: "127.0.0.1" } });
+        return new Client(command, { cwd: workDir, env: { ...environment, DSN, DBHUB_HOST: "127.0.0.1" } });
       },
     },
     {

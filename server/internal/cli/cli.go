@@ -64,12 +64,7 @@ func Main(version string) int {
 	os.Stdout, browser.Stdout = os.Stderr, os.Stderr
 
 	var line commandLine
-	parser := kong.Must(&line, kong.Name("mcp-sqlserver"), kong.Vars{"version": version}, kong.Writers(stdout, os.Stderr),
-		kong.Description("One MCP server for all your SQL Servers. With no command, it serves MCP on stdio."))
-	parsed, err := parser.Parse(os.Args[1:])
-	if err == nil && (line.Init || line.Check) && parsed.Command() != "serve" {
-		err = errors.New("--init and --check take no command")
-	}
+	command, err := line.parse(version, stdout)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "mcp-sqlserver: %v\nSee mcp-sqlserver --help.\n", err)
 		return 2
@@ -80,7 +75,7 @@ func Main(version string) int {
 		go whenOrphaned(stop)
 	}
 	a := &app{commandLine: &line, ctx: ctx, fleet: fleet.New(line.Connections), stdout: stdout, version: version}
-	if err := a.run(parsed); err != nil {
+	if err := a.run(command); err != nil {
 		if !errors.Is(err, errReported) {
 			fmt.Fprintln(os.Stderr, "mcp-sqlserver:", err)
 		}
@@ -89,7 +84,20 @@ func Main(version string) int {
 	return 0
 }
 
-func (a *app) run(parsed *kong.Context) (err error) {
+func (line *commandLine) parse(version string, stdout io.Writer) (command func(*app) error, _ error) {
+	if len(os.Args) == 1 { // as agents start it; building the parser would be a fifth of that start
+		return line.Serve.Run, nil
+	}
+	parser := kong.Must(line, kong.Name("mcp-sqlserver"), kong.Vars{"version": version}, kong.Writers(stdout, os.Stderr),
+		kong.Description("One MCP server for all your SQL Servers. With no command, it serves MCP on stdio."))
+	parsed, err := parser.Parse(os.Args[1:])
+	if err == nil && (line.Init || line.Check || line.Shared.Address != "") && parsed.Command() != "serve" {
+		err = errors.New("--init, --check and --http take no command")
+	}
+	return func(a *app) error { return parsed.Run(a) }, err
+}
+
+func (a *app) run(command func(*app) error) (err error) {
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: a.LogLevel})))
 	if a.AuditLog != "" {
 		if a.audit, err = audit.Open(config.Absolute(a.AuditLog)); err != nil {
@@ -104,7 +112,7 @@ func (a *app) run(parsed *kong.Context) (err error) {
 		defer os.RemoveAll(file.Exports.Folder)
 		a.fleet = fleet.Fixed(file)
 	}
-	return parsed.Run(a)
+	return command(a)
 }
 
 // whenOrphaned acts if the npm launcher is killed outright, and so cannot pass on a signal.
