@@ -8,6 +8,10 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
+    # Builds that a test run cannot start need no optimising, which is two fifths of their time.
+    gcflags:
+      - >-
+        {{ if and .IsSnapshot (isEnvSet "QUICK_CROSS_BUILDS") (or (ne .Os .Runtime.Goos) (ne .Arch .Runtime.Goarch)) }}all=-N -l -dwarf=false{{ end }}
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
