@@ -28,7 +28,8 @@ async function follow([program, ...args], onLine) {
 async function goTests() {
   /** @type {Map<string, string[]>} */
   const output = new Map();
-  const only = liveOnly ? ["-run", "^TestLive"] : [];
+  // One package at a time: they share the server, and each creates and drops databases.
+  const only = liveOnly ? ["-p", "1", "-run", "^TestLive"] : [];
   await follow(["go", "test", "-json", "-count=1", ...only, ...goFlags, "./server/..."], (line) => {
     const event = JSON.parse(line);
     const key = `${event.Package} ${event.Test}`;
