@@ -161,11 +161,3 @@ func (d *Diagnosis) reply(scope Scope, s shape) Reply {
 	head := strings.TrimSuffix(string(result.JSON(reply)), "}")
 	return Reply{Text: fmt.Sprintf("%s,%q:%s}", head, s.items, result.JSON(items)), IsError: len(d.Sources) == 0}
 }
-
-func fitLines(lines []string, room int) []string {
-	kept, more := result.Page(lines, 0, room)
-	if more > 0 {
-		return append(slices.Clip(kept), fmt.Sprintf("and %d more", len(lines)-more))
-	}
-	return kept
-}

@@ -60,9 +60,7 @@ func runGetStoredProcedure(ctx context.Context, t *target, args *getStoredProced
 func fitReview(r review.Review) review.Review {
 	r.Findings = finding.Brief(r.Findings, 4)
 	for _, names := range []*[]string{&r.Reads, &r.Writes, &r.Calls} {
-		if kept, more := result.Page(*names, 0, result.MaxReplyBytes/12); more > 0 {
-			*names = append(kept, fmt.Sprintf("and %d more", len(*names)-more))
-		}
+		*names = fitLines(*names, result.MaxReplyBytes/12)
 	}
 	return r
 }

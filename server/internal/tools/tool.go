@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"reflect"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
@@ -144,4 +145,13 @@ func pageWithin[T any](items []T, what string, offset, room int) ([]T, paging) {
 		return []T{}, paging{Note: fmt.Sprintf("There are only %d %s.", len(items), what)}
 	}
 	return append([]T{}, page...), paging{}
+}
+
+// fitLines keeps a list within room, and counts the rest.
+func fitLines(lines []string, room int) []string {
+	kept, more := result.Page(lines, 0, room)
+	if more > 0 {
+		return append(slices.Clip(kept), fmt.Sprintf("and %d more", len(lines)-more))
+	}
+	return kept
 }
