@@ -217,11 +217,7 @@ func membersOf(o *Object) (members []member) {
 
 // Shape is the index without its name.
 func (i *Index) Shape() string {
-	keys := make([]string, len(i.Keys))
-	for n, key := range i.Keys {
-		keys[n] = key.String()
-	}
-	shape := map[bool]string{true: "unique "}[i.Unique] + i.Type + " (" + strings.Join(keys, ", ") + ")"
+	shape := map[bool]string{true: "unique "}[i.Unique] + i.Type + " (" + i.KeyList() + ")"
 	if len(i.Included) > 0 {
 		shape += " INCLUDE (" + strings.Join(slices.Sorted(slices.Values(i.Included)), ", ") + ")"
 	}

@@ -5,33 +5,36 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
 
-// Find resolves a name to one object of the given kinds. The server's collation decides whether
-// case matters. A name that fits several objects, or none, is an error that lists what there is.
+// Find resolves a name to one object of the given kinds. A name that fits several objects, or none,
+// is an error that lists what there is.
 func (r Reader) Find(ctx context.Context, name tsql.Name, wanted ...Kind) (*Object, error) {
 	isWanted := func(o *Object) bool { return slices.Contains(wanted, o.Kind()) }
-	var others []*Object
-	for _, statement := range []string{"find", "find_other"} {
-		found, err := r.lookUp(ctx, statement, name)
-		if err != nil {
-			return nil, err
-		}
-		others = append(others, found...)
-		switch matches := Filter(others, isWanted); {
-		case len(matches) == 1:
-			return matches[0], nil
-		case len(matches) > 1:
-			return nil, fmt.Errorf("%s is in several schemas; give one of: %s", name, strings.Join(fullNames(matches), ", "))
-		case len(others) > 0:
-			return nil, r.wrongKind(ctx, others[0])
-		}
+	listAll := sync.OnceValues(func() ([]*Object, error) { return r.All(ctx, 0) })
+	var named []*Object
+	var err error
+	if r.Dialect == dialect.SQLServer {
+		named, err = r.askFor(ctx, name)
+	} else {
+		named, err = pickFrom(listAll, name)
 	}
-	all, err := r.All(ctx, 0)
+	switch matches := Filter(named, isWanted); {
+	case err != nil:
+		return nil, err
+	case len(matches) == 1:
+		return matches[0], nil
+	case len(matches) > 1:
+		return nil, fmt.Errorf("%s is in several schemas; give one of: %s", name, strings.Join(fullNames(matches), ", "))
+	case len(named) > 0:
+		return nil, r.wrongKind(ctx, named[0])
+	}
+	all, err := listAll()
 	if err != nil {
 		return nil, err
 	}
@@ -45,15 +48,20 @@ func (r Reader) Find(ctx context.Context, name tsql.Name, wanted ...Kind) (*Obje
 		wanted[0], name, r.grantViewDefinition())
 }
 
-// lookUp asks SQL Server, which alone knows its collation. Elsewhere case matters only between
-// names that differ in nothing else.
-func (r Reader) lookUp(ctx context.Context, statement string, name tsql.Name) ([]*Object, error) {
-	if r.Dialect == dialect.SQLServer {
+// askFor leaves the match to SQL Server, whose collation decides whether case matters.
+func (r Reader) askFor(ctx context.Context, name tsql.Name) ([]*Object, error) {
+	for _, statement := range []string{"find", "find_other"} {
 		var found []Object
-		err := r.fetch(ctx, []string{statement}, map[string]any{"name": name.Object, "schema": name.Schema}, &found)
-		return pointers(found), err
+		if err := r.fetch(ctx, []string{statement}, map[string]any{"name": name.Object, "schema": name.Schema}, &found); err != nil || len(found) > 0 {
+			return pointers(found), err
+		}
 	}
-	all, err := r.All(ctx, 0)
+	return nil, nil
+}
+
+// pickFrom lets case matter only between names that differ in nothing else.
+func pickFrom(listAll func() ([]*Object, error), name tsql.Name) ([]*Object, error) {
+	all, err := listAll()
 	named := Filter(all, Named(name))
 	if overloads := Filter(all, func(o *Object) bool { return strings.HasPrefix(o.Name, name.Object+"(") }); len(named) == 0 && len(overloads) > 0 {
 		return nil, fmt.Errorf("%s is overloaded; give one of: %s", name, strings.Join(fullNames(overloads), ", "))

@@ -3,6 +3,7 @@ package catalog
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
@@ -117,6 +118,15 @@ func (i *Index) KeyColumns() []string {
 		names[n] = key.Column
 	}
 	return names
+}
+
+// KeyList writes the keys as in CREATE INDEX.
+func (i *Index) KeyList() string {
+	keys := make([]string, len(i.Keys))
+	for n, key := range i.Keys {
+		keys[n] = key.String()
+	}
+	return strings.Join(keys, ", ")
 }
 
 // ForeignKey is a foreign key, seen from the table that has it.

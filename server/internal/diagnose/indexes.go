@@ -58,9 +58,9 @@ type figures struct {
 }
 
 type storage struct {
-	Space, PartitionColumn                         string
-	Padded, RowLocks, PageLocks, IgnoresDuplicates bool
-	compressed                                     []partition
+	Space, PartitionColumn      string
+	Padded, RowLocks, PageLocks bool
+	compressed                  []partition
 }
 
 type partition struct {

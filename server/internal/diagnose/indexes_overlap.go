@@ -55,8 +55,8 @@ func (a *audit) overlapsOf(table *catalog.Object) (overlaps []overlap) {
 			continue
 		}
 		o := overlap{table: table, extra: index, keeper: kept[at]}
-		if held := slices.Concat(o.keeper.KeyColumns(), o.keeper.Included, everywhere); !isClustered(o.keeper) {
-			o.lacking = slices.DeleteFunc(slices.Clone(index.Included), func(column string) bool { return slices.Contains(held, column) })
+		if !isClustered(o.keeper) {
+			o.lacking = without(index.Included, o.keeper.KeyColumns(), o.keeper.Included, everywhere)
 		}
 		overlaps = append(overlaps, o)
 	}
@@ -70,7 +70,7 @@ func overlapping(sameKeys bool) func(*audit, found) {
 			if same != sameKeys {
 				continue
 			}
-			f := a.about(report, warning, o.table, o.extra, "Its keys (%s) %s those of %s.", keyList(o.extra.Keys),
+			f := a.about(report, warning, o.table, o.extra, "Its keys (%s) %s those of %s.", o.extra.KeyList(),
 				map[bool]string{true: "are", false: "start"}[same], o.table.Dialect.Quote(o.keeper.Name))
 			switch {
 			case !mayDrop(o.extra):

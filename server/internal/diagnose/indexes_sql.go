@@ -13,14 +13,6 @@ import (
 
 // This file writes the statements that index findings offer.
 
-func keyList(keys []catalog.IndexKey) string {
-	names := make([]string, len(keys))
-	for i, key := range keys {
-		names[i] = key.String()
-	}
-	return strings.Join(names, ", ")
-}
-
 func dropIndex(table *catalog.Object, name string) string {
 	return table.Dialect.DropIndex(table.Schema, table.Name, name)
 }
@@ -34,7 +26,7 @@ func refill(table *catalog.Object, index *catalog.Index, fillFactor int) string 
 }
 
 func createIndex(table *catalog.Object, index *catalog.Index) string {
-	sql := "CREATE INDEX " + table.Dialect.Quote(index.Name) + " ON " + table.FullName() + " (" + keyList(index.Keys) + ")"
+	sql := "CREATE INDEX " + table.Dialect.Quote(index.Name) + " ON " + table.FullName() + " (" + index.KeyList() + ")"
 	if len(index.Included) > 0 {
 		sql += " INCLUDE (" + table.Dialect.List(index.Included) + ")"
 	}
@@ -116,6 +108,6 @@ func (a *audit) offerCreate(f *finding.Finding, table *catalog.Object, keys, inc
 	}
 	f.SQL, f.Undo = createIndex(table, index)+";", dropIndex(table, index.Name)
 	if alter, name := "ALTER TABLE "+table.FullName(), table.Dialect.Quote(index.Name); a.history[table.ID].InMemory {
-		f.SQL, f.Undo = alter+" ADD INDEX "+name+" ("+keyList(index.Keys)+");", alter+" DROP INDEX "+name+";"
+		f.SQL, f.Undo = alter+" ADD INDEX "+name+" ("+index.KeyList()+");", alter+" DROP INDEX "+name+";"
 	}
 }

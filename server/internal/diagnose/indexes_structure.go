@@ -96,9 +96,7 @@ func wideClusteredKey(a *audit, table *catalog.Object, index *catalog.Index, rep
 
 // leadsWith reports whether an index's first keys are the columns, in any order.
 func leadsWith(index *catalog.Index, columns []string) bool {
-	return len(index.Keys) >= len(columns) && !slices.ContainsFunc(index.Keys[:len(columns)], func(key catalog.IndexKey) bool {
-		return !slices.Contains(columns, key.Column)
-	})
+	return len(index.Keys) >= len(columns) && isSubset(index.KeyColumns()[:len(columns)], columns)
 }
 
 func unindexedForeignKeys(a *audit, report found) {
@@ -145,7 +143,7 @@ func disabledIndex(a *audit, table *catalog.Object, index *catalog.Index, report
 
 func hypotheticalIndex(_ *audit, table *catalog.Object, index *catalog.Index, report found) {
 	if index.Hypothetical {
-		report(info, table.FullName()+"."+table.Dialect.Quote(index.Name), "It is on (%s).", keyList(index.Keys)).SQL = dropIndex(table, index.Name)
+		report(info, table.FullName()+"."+table.Dialect.Quote(index.Name), "It is on (%s).", index.KeyList()).SQL = dropIndex(table, index.Name)
 	}
 }
 

@@ -125,3 +125,13 @@ func (r *Report) Settle(leftOpen bool, failure error) error {
 	}
 	return failure
 }
+
+// Irreversible is the error for a trial that could not be rolled back.
+func Irreversible(why *tsql.Refusal) error {
+	return fmt.Errorf("not run: dryRun and expectRows must be able to roll back, and %w", why)
+}
+
+// NotOneStatement is the error for SQL whose own count expectRows could not know.
+func NotOneStatement(why *tsql.Refusal) error {
+	return fmt.Errorf("not run: expectRows takes exactly one statement, and %w", why)
+}

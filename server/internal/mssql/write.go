@@ -32,12 +32,12 @@ func planWrite(req engine.Request, script *tsql.Script) (*writePlan, error) {
 		return w, nil
 	}
 	if refusal := tsql.CheckReversible(script); refusal != nil {
-		return nil, fmt.Errorf("not run: dryRun and expectRows must be able to roll back, and %w", refusal)
+		return nil, engine.Irreversible(refusal)
 	}
 	if req.ExpectRows != nil {
 		var refusal *tsql.Refusal
 		if w.resultSets, refusal = tsql.SingleModification(script); refusal != nil {
-			return nil, fmt.Errorf("not run: expectRows takes exactly one statement, and %w", refusal)
+			return nil, engine.NotOneStatement(refusal)
 		}
 	}
 	return w, nil

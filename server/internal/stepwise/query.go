@@ -45,11 +45,14 @@ func (p *Pool) unfit(req *engine.Request, script []*Statement) error {
 			}
 		}
 	}
-	if refusal := firstRefusal(script, p.driver.irreversible); refusal != nil && req.IsTrial() {
-		return fmt.Errorf("not run: dryRun and expectRows must be able to roll back, and %w", refusal)
+	if !req.IsTrial() {
+		return nil
+	}
+	if refusal := firstRefusal(script, p.driver.irreversible); refusal != nil {
+		return engine.Irreversible(refusal)
 	}
 	if refusal := singleModification(script); refusal != nil && req.ExpectRows != nil {
-		return fmt.Errorf("not run: expectRows takes exactly one statement, and %w", refusal)
+		return engine.NotOneStatement(refusal)
 	}
 	return nil
 }
@@ -97,7 +100,6 @@ func (p *Pool) write(ctx context.Context, s Session, req *engine.Request, script
 	} else if !raised && !req.IsTrial() {
 		return failure
 	}
-	open := s.InTransaction()
 	defer func() {
 		if s.InTransaction() { // if this fails, closing the session rolls back
 			_ = p.command(ctx, s, "ROLLBACK")
@@ -105,7 +107,7 @@ func (p *Pool) write(ctx context.Context, s Session, req *engine.Request, script
 	}()
 	switch {
 	case !req.IsTrial():
-		return report.Settle(open, failure)
+		return report.Settle(s.InTransaction(), failure)
 	case failure != nil:
 		report.Outcome = engine.Nothing
 	case req.DryRun:
