@@ -39,7 +39,23 @@ type Report struct {
 	Plans     Plans
 	Cancelled bool   // at the sink's cap
 	Outcome   string // of a write, where the counts do not say it all
+	// Fate is what became of a write that was sent, and Affected the sum of its counts.
+	Fate     Fate
+	Affected int64
 }
+
+// Fate is what became of a write.
+type Fate string
+
+// The fates of a write.
+const (
+	FateApplied    Fate = "applied"
+	FateDryRun     Fate = "dry-run"
+	FateRolledBack Fate = "rolled-back"
+	FateFailed     Fate = "failed" // before it had changed anything
+	FatePartial    Fate = "partial"
+	FateUnknown    Fate = "unknown"
+)
 
 // NeedsApproval is the error for a write on a connection that asks first. Nothing was sent.
 type NeedsApproval struct{ Refusal *tsql.Refusal }
