@@ -54,8 +54,7 @@ func (s *session) Start(_ context.Context, reading bool) (err error) {
 		return fmt.Errorf("cannot open %s: %w", s.entry.File, err)
 	}
 	// No SQL reaches another file. VACUUM INTO attaches one too; a plain VACUUM attaches "".
-	err = errors.Join(s.conn.BusyTimeout(5*time.Second), s.conn.CreateFunction("checks_in", 1, sqlite3.DETERMINISTIC, checksIn),
-		s.conn.CreateFunction("columns_of", 1, 0, columnsOf),
+	err = errors.Join(s.conn.BusyTimeout(5*time.Second), registerFunctions(s.conn),
 		s.conn.SetAuthorizer(func(action sqlite3.AuthorizerActionCode, file, _, _, _ string) sqlite3.AuthorizerReturnCode {
 			if action == sqlite3.AUTH_ATTACH && (reading || file != "") {
 				return sqlite3.AUTH_DENY
