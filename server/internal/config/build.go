@@ -55,6 +55,7 @@ func (d *draft) build(unlock bool) (entry *Entry, warnings []string, err error) 
 	r.permissions(e)
 	r.tuning(e)
 	e.SessionSettings = r.sessionSettings()
+	e.SearchPath = r.searchPath(e.Dialect, d.own)
 	if r.locked {
 		e.locked = d
 	}

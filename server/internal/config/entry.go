@@ -68,6 +68,8 @@ type Entry struct {
 	ReadOnlyIntent, MultiSubnetFailover, FallbackToDefaultDatabase bool
 	// SessionSettings are the SET statements that every session starts with.
 	SessionSettings []string
+	// SearchPath is PostgreSQL's search_path, as plain names. If it is empty, the server's own applies.
+	SearchPath []string
 
 	// locked holds the entry as written while it waits for the keychain.
 	locked *draft

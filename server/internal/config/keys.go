@@ -29,7 +29,7 @@ const loginKeys = "clientId clientSecret tenantId token domain password "
 var entryKeys = (&section{
 	keys: loginKeys + `name connectionGroup description notes pinnedTables engine server port database user connectionString
 		encrypt trustServerCertificate caFile hostNameInCertificate tlsMinVersion
-		readOnly allowProcedures maxRows maxReplyBytes requestTimeout connectionTimeout timeout
+		readOnly allowProcedures searchPath maxRows maxReplyBytes requestTimeout connectionTimeout timeout
 		authentication_type=authentication
 		msiEndpoint= msiSecret= validateConnection= stream= debug= driver= parseJSON=! arrayRowMode=!`,
 	nested: map[string]*section{
