@@ -55,7 +55,7 @@ func (m *module) references() (reads, writes, calls []string) {
 			inFrom = inFrom[:max(top, 1)]
 		case i == skip:
 		case m.Is(i, "INSERT", "UPDATE", "DELETE", "MERGE", "TRUNCATE", "INTO"):
-			if inFrom[top] = false; m.Is(i-1, "THEN", "AFTER", "FOR", "OF", "ON") || m.Spells(i-1, "AFTER") || m.IsSymbol(i-1, ",") {
+			if inFrom[top] = false; m.Is(i-1, "THEN", "AFTER", "FOR", "OF", "ON") || m.IsSymbol(i-1, ",") {
 				break
 			}
 			at := i + 1

@@ -6,6 +6,9 @@ type Verdict struct {
 	Refusal *Refusal
 	// LeavesState: the session needs a reset afterwards, not only a rollback.
 	LeavesState bool
+	// Lingers: the session holds state that not every engine's reset undoes, so it must be closed.
+	// Unlike the other fields, it covers the whole script even after a refusal.
+	Lingers bool
 	// CallsListed: it calls a procedure from allowProcedures, whose body nobody checked.
 	CallsListed bool
 	// LastUse is the database of the last USE statement, if any.
@@ -22,6 +25,7 @@ func Guard(script *Script, listed []Name) Verdict {
 			break
 		}
 	}
+	g.Lingers = script.lingers()
 	return g.Verdict
 }
 

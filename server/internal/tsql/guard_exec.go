@@ -110,9 +110,9 @@ func (g *guard) dbcc(i int) *Refusal {
 	case !isASCII(g.Text(i + 1)):
 	case slices.Contains(HarmlessDBCC, command):
 		return nil
-	case command == "SQLPERF" && g.IsSymbol(i+2, "(") && argument(i+3, "LOGSPACE"):
+	case g.Is(i+1, "SQLPERF") && g.IsSymbol(i+2, "(") && argument(i+3, "LOGSPACE"):
 		return nil
-	case command == "CHECKIDENT" && g.IsSymbol(i+2, "(") && g.IsSymbol(i+4, ",") && argument(i+5, "NORESEED"):
+	case g.Is(i+1, "CHECKIDENT") && g.IsSymbol(i+2, "(") && g.IsSymbol(i+4, ",") && argument(i+5, "NORESEED"):
 		return nil
 	}
 	return g.refuse(i, "runs a command that is not known to only report")

@@ -76,6 +76,23 @@ func TestLeavesState(t *testing.T) {
 	}
 }
 
+func TestLingers(t *testing.T) {
+	for sql, want := range map[string]bool{
+		"SET CONTEXT_INFO 0x1":                              true,
+		"DELETE t\nGO\nset context_info @c":                 true,
+		"SET IDENTITY_INSERT t ON":                          true,
+		"EXEC sys.[sp_set_session_context] 'tenant', 1":     true,
+		"EXEC ('SET CONTEXT_INFO 0x1')":                     true,
+		"SET @sql = N'set identity_insert t on' EXEC(@sql)": true,
+		"SELECT CONTEXT_INFO(), s.context_info FROM s":      false,
+		"SELECT SESSION_CONTEXT(N'tenant') -- CONTEXT_INFO": false,
+	} {
+		if got := Guard(mustParse(t, sql), nil).Lingers; got != want {
+			t.Errorf("%q: got %t", sql, got)
+		}
+	}
+}
+
 // respell changes the case of words, and the space and comments between tokens.
 func respell(random *rand.Rand, sql string) string {
 	gaps := []string{" ", "\t", "\n", "\r\n", "  \n ", "/**/", "/* ' [ /* GO */ -- */", " -- ' /* \n", "\v", "\u00a0"}

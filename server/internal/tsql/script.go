@@ -156,11 +156,11 @@ func (s *Stream) startsUnreservedStatement(i int) bool {
 	return false
 }
 
-// Mentions reports whether any of the keywords appears outside strings and comments.
-func (s *Script) Mentions(keywords ...string) bool {
+// Mentions reports whether any of the words appears outside strings and comments.
+func (s *Script) Mentions(words ...string) bool {
 	for b := range s.Batches {
 		for i := range s.Batches[b].Tokens {
-			if s.Batches[b].Is(i, keywords...) {
+			if s.Batches[b].Is(i, words...) {
 				return true
 			}
 		}

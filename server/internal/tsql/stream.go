@@ -26,9 +26,20 @@ func (s *Stream) Text(i int) string {
 	return s.Source[t.Start:t.End]
 }
 
-// Is reports whether token i is one of the keywords, given in upper case.
+// Is reports whether token i is one of the words, unquoted. They are given in upper case, and need
+// not be keywords.
 func (s *Stream) Is(i int, words ...string) bool {
-	return slices.Contains(words, s.At(i).Keyword())
+	t := s.At(i)
+	if t.Kind != Word {
+		return false
+	}
+	if t.keyword != 0 {
+		return slices.Contains(words, t.Keyword())
+	}
+	text := s.Source[t.Start:t.End]
+	return slices.ContainsFunc(words, func(word string) bool {
+		return len(word) == len(text) && strings.EqualFold(word, text)
+	})
 }
 
 // IsSymbol reports whether token i is one of the characters.

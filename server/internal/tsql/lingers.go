@@ -1,0 +1,39 @@
+package tsql
+
+import "strings"
+
+// lingering are the words that leave state which some engine keeps across a session's reset.
+var lingering = [...]string{"CONTEXT_INFO", "IDENTITY_INSERT", "SP_SET_SESSION_CONTEXT"}
+
+// lingers looks in strings too, since any of them may be run as dynamic SQL. A false alarm costs
+// only a new login.
+func (s *Script) lingers() bool {
+	for b := range s.Batches {
+		batch := &s.Batches[b]
+		for i, t := range batch.Tokens {
+			if t.Kind != Word && t.Kind != Quoted && t.Kind != String || t.End-t.Start < shortestLingering {
+				continue
+			}
+			isOnlyRead := batch.Is(i, "CONTEXT_INFO") && !batch.Is(i-1, "SET")
+			if !isOnlyRead && namesLingering(batch.Text(i)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+const shortestLingering = uint32(len("CONTEXT_INFO"))
+
+func namesLingering(text string) bool {
+	if !strings.Contains(text, "_") {
+		return false
+	}
+	text = strings.ToUpper(text)
+	for _, word := range lingering {
+		if strings.Contains(text, word) {
+			return true
+		}
+	}
+	return false
+}
