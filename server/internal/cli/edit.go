@@ -12,6 +12,7 @@ import (
 	"github.com/pkg/browser"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/page"
 	"github.com/sqlfleet/mcp-sqlserver/web"
 )
 
@@ -26,14 +27,17 @@ func (editCommand) Run(a *app) error {
 	if os.Getenv(config.PackageVariable) != "" {
 		program = "" // npm's cache is no place to point an agent at
 	}
-	page := web.Editor
+	editor := web.Editor
 	for name, value := range map[string]string{"file": file, "program": program} {
 		tag := `<meta name="` + name + `" content="`
-		page = strings.Replace(page, tag, tag+html.EscapeString(value), 1)
+		editor = strings.Replace(editor, tag, tag+html.EscapeString(value), 1)
 	}
 	// Always the same place, so that the browser remembers the last file.
 	path := filepath.Join(config.UserDir(), "connections.html")
-	if err := errors.Join(os.MkdirAll(config.UserDir(), 0o700), os.WriteFile(path, []byte(page), 0o600)); err != nil {
+	if err := os.MkdirAll(config.UserDir(), 0o700); err != nil {
+		return err
+	}
+	if err := page.Save(path, []byte(editor)); err != nil {
 		return err
 	}
 	fmt.Fprintf(a.stdout, "In the editor, open: %s\n", file)

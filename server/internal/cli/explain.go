@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -46,9 +45,6 @@ func (c *explainCommand) Run(a *app) error {
 	case c.HTML != "" && document.Plan == nil:
 		return errors.New("--html draws plans, and this is a deadlock graph")
 	case c.HTML != "":
-		if sameFile(c.File, c.HTML) {
-			return errors.New("--html would overwrite the plan itself")
-		}
 		return a.writePage(c.HTML, func(w io.Writer) error { return page.Plan(w, filepath.Base(c.File), document.Plan) })
 	case document.Plan != nil:
 		digest := document.Plan.Digest(detail)
@@ -78,12 +74,6 @@ func withoutControls(r rune) rune {
 	return r
 }
 
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	second, err2 := os.Stat(b)
-	return err == nil && err2 == nil && os.SameFile(first, second)
-}
-
 func (c *explainCommand) compare(first *explain.Document) ([]showplan.Change, error) {
 	second, err := explain.File(c.Against, explain.BriefText)
 	if err != nil {
@@ -97,7 +87,7 @@ func (a *app) writePage(path string, draw func(io.Writer) error) error {
 	if err := draw(&content); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path, content.Bytes(), 0o600); err != nil {
+	if err := page.Save(path, content.Bytes()); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintln(a.stdout, "Wrote", path)

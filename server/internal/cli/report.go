@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,8 +17,8 @@ type reportCommand struct {
 }
 
 func (c *reportCommand) Run(a *app) error {
-	if sameFile(c.Output, a.fleet.Current().Source.Path) {
-		return errors.New("-o would overwrite the connections file")
+	if err := page.CanSave(c.Output); err != nil {
+		return err
 	}
 	health, indexes, err := (&tools.Call{Fleet: a.fleet}).Review(a.ctx, c.Group)
 	if err != nil {
@@ -27,13 +26,16 @@ func (c *reportCommand) Run(a *app) error {
 	}
 	report := page.Report{Title: "Server review: " + c.Group, Time: time.Now(), Sources: indexes.Sources}
 	for _, source := range health.Sources {
-		if !slices.ContainsFunc(report.Sources, func(other result.Metadata) bool { return other.Connection == source.Connection }) {
-			report.Sources = append(report.Sources, result.Metadata{Connection: source.Connection, Server: source.Server})
+		same := func(other result.Metadata) bool { return other.Connection == source.Connection }
+		if !slices.ContainsFunc(report.Sources, same) {
+			unaudited := result.Metadata{Connection: source.Connection, Server: source.Server}
+			report.Sources = append(report.Sources, unaudited)
 		}
 	}
 	report.Sections = []page.Section{section("Health", health), section("Indexes", indexes)}
 	if len(report.Sources) == 0 {
-		return fmt.Errorf("no server answered, so no report was written:\n%s", strings.Join(report.Sections[0].Gaps, "\n"))
+		reasons := strings.Join(report.Sections[0].Gaps, "\n")
+		return fmt.Errorf("no server answered, so no report was written:\n%s", reasons)
 	}
 	return a.writePage(c.Output, report.Write)
 }

@@ -1,4 +1,4 @@
-// Package page draws self-contained HTML pages. They have no script, and load nothing.
+// Package page draws self-contained HTML pages, which have no script and load nothing, and saves pages.
 package page
 
 import (
