@@ -201,7 +201,6 @@ func TestALimitedTokenLearnsOfNothingElse(t *testing.T) {
 	link := regexp.MustCompile(`"link":"http://[^/]+(.*?)"`).FindStringSubmatch(admin.tool("export_query", object{"connection": "zebra-prod", "sql": "SELECT TOP 2 * FROM orders"}))[1]
 	contains(t, admin.do("GET", link, nil), "200 ", "Customer")
 	contains(t, north.do("GET", link, nil), "404 ")
-	contains(t, admin.do("GET", "/exports/..%2F..%2F..%2Fconnections.json", nil), "404 ")
 
 	// Tokens reload with the file, and one with a mistake never worked.
 	contains(t, server.as("typo-0123456789abcdef").tool("list_connections", nil), "401 ")

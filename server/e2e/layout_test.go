@@ -21,8 +21,8 @@ var layers = []string{
 	"stepwise",
 	"engine",
 	"config xmltree",
-	"dialect",
-	"tsql result finding waits exports near lazy",
+	"dialect exports",
+	"tsql result finding waits near lazy",
 }
 
 func TestImportsFlowOneWay(t *testing.T) {

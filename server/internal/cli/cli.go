@@ -20,6 +20,7 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/audit"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/demo"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/exports"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/serve"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/team"
@@ -109,7 +110,7 @@ func (a *app) run(command func(*app) error) (err error) {
 		if err != nil {
 			return err
 		}
-		defer os.RemoveAll(file.Exports.Folder)
+		defer exports.Clear(file.Exports.Folder)
 		a.fleet = fleet.Fixed(file)
 	}
 	return command(a)

@@ -5,9 +5,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +13,7 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/audit"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/exports"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/serve"
 )
@@ -43,7 +42,6 @@ func (s *server) callerOf(token *config.Token) *caller {
 	c.tools = serve.New(serve.Options{
 		Fleet: c.view, Version: s.version, Audit: s.audit, Caller: c.name, NeverAsk: s.Stateless,
 		Link: func(path string) string {
-			removeOld(filepath.Dir(path))
 			return s.scheme() + "://" + *c.host.Load() + "/exports/" + url.PathEscape(filepath.Base(path))
 		},
 		Watch: func() func(*audit.Record) {
@@ -108,26 +106,14 @@ func (s *server) sse(w http.ResponseWriter, r *http.Request, c *caller) {
 // export serves a file from the token's own folder.
 func (s *server) export(w http.ResponseWriter, r *http.Request, c *caller) {
 	name := r.PathValue("name")
-	file, err := os.OpenInRoot(c.view.Current().Exports.Folder, name)
-	if err == nil {
-		defer file.Close()
-	}
-	if err != nil || strings.HasPrefix(name, ".") { // one that is not complete
+	file, err := exports.Open(c.view.Current().Exports.Folder, name)
+	if err != nil {
 		s.reject(w, http.StatusNotFound, "this token has no such export; they are kept for a day")
 		return
 	}
+	defer file.Close()
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	w.Header().Set("Cache-Control", "no-store")
 	http.ServeContent(w, r, "", time.Time{}, file)
-}
-
-// removeOld keeps a token's exports from filling the server's disk.
-func removeOld(folder string) {
-	files, _ := os.ReadDir(folder)
-	for _, file := range files {
-		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.Remove(filepath.Join(folder, file.Name()))
-		}
-	}
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/exports"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
@@ -27,27 +26,21 @@ type exportQueryArgs struct {
 
 func runExportQuery(ctx context.Context, t *target, args *exportQueryArgs) (Reply, error) {
 	format := cmp.Or(args.Format, "csv")
-	file, err := exports.Create(t.exports.Folder, t.pool.Entry().Name, format)
+	file, err := t.createFile(format)
 	if err != nil {
 		return Reply{}, err
 	}
 	defer file.Discard()
-	progress, reported := t.meter(0, "rows"), int64(0)
+	progress := t.meter(0, "rows")
+	var reported int64
 	export := result.NewExport(file, format == "csv", t.exports.MaxBytes, func(rows int64) {
 		progress.add(rows - reported)
 		reported = rows
 	})
-	report, err := t.query(ctx, engine.Request{SQL: args.SQL, Database: t.database, ReadOnly: true, Timeout: t.exports.Timeout}, export)
-	t.database = cmp.Or(report.Database, t.database)
-	if _, timedOut := errors.AsType[engine.TimeoutError](err); timedOut {
-		err = fmt.Errorf("%w (exports.timeout)", err)
-	} else if err == nil {
-		err = export.Finish()
+	if err := t.exportRows(ctx, args.SQL, export); err != nil {
+		return Reply{}, fmt.Errorf("no file was written: %w", err)
 	}
-	var path string
-	if err == nil {
-		path, err = file.Complete()
-	}
+	place, err := t.completeFile(file)
 	if err != nil {
 		return Reply{}, fmt.Errorf("no file was written: %w", err)
 	}
@@ -58,5 +51,18 @@ func runExportQuery(ctx context.Context, t *target, args *exportQueryArgs) (Repl
 		Rows   int64           `json:"rows"`
 		Bytes  int64           `json:"bytes"`
 		Sample json.RawMessage `json:"sample"`
-	}{t.metadata(), t.saved(path), export.Rows, export.Bytes, export.Sample.Data()}), nil
+	}{t.metadata(), place, export.Rows, export.Bytes, export.Sample.Data()}), nil
+}
+
+func (t *target) exportRows(ctx context.Context, sql string, export *result.Export) error {
+	request := engine.Request{SQL: sql, Database: t.database, ReadOnly: true, Timeout: t.exports.Timeout}
+	report, err := t.query(ctx, request, export)
+	t.database = cmp.Or(report.Database, t.database)
+	if _, timedOut := errors.AsType[engine.TimeoutError](err); timedOut {
+		return fmt.Errorf("%w (exports.timeout)", err)
+	}
+	if err != nil {
+		return err
+	}
+	return export.Finish()
 }

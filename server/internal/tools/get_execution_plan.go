@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/exports"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/showplan"
 )
@@ -45,16 +45,22 @@ func runGetExecutionPlan(ctx context.Context, t *target, args *getExecutionPlanA
 		XML  string `json:"executionPlanXml,omitempty"`
 		File string `json:"executionPlanFile,omitempty"`
 	}{planDigest: digestOf(plan, args.Offset, result.Room(metadata))}
-	if reply.Metadata = &metadata; args.IncludeXML {
-		reply.XML = xml
-		if result.Room(reply)-result.MaxReplyBytes+t.pool.Entry().MaxReplyBytes < 0 {
-			reply.XML = ""
-			reply.File, err = exports.Save(t.exports.Folder, metadata.Connection, "sqlplan", xml)
-			file := t.saved(reply.File)
-			reply.File = file.Path + file.Link
-		}
+	reply.Metadata = &metadata
+	if !args.IncludeXML {
+		return jsonReply(reply), nil
 	}
-	return jsonReply(reply), err
+	reply.XML = xml
+	if size := result.MaxReplyBytes - result.Room(reply); size <= t.pool.Entry().MaxReplyBytes {
+		return jsonReply(reply), nil
+	}
+	file, err := t.saveFile("sqlplan", xml)
+	if err != nil {
+		return Reply{}, fmt.Errorf("the XML is too large for a reply, and was not saved: %w. "+
+			"Call again without includeXml for the findings", err)
+	}
+	reply.XML = ""
+	reply.File = cmp.Or(file.Link, file.Path)
+	return jsonReply(reply), nil
 }
 
 func (t *target) planXML(ctx context.Context, args *getExecutionPlanArgs) (string, error) {

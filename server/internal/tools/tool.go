@@ -52,20 +52,6 @@ type Call struct {
 	Trace       Trace
 }
 
-// saved is where a caller finds a file.
-type saved struct {
-	Path string `json:"path,omitempty"`
-	Link string `json:"link,omitempty"`
-	Hint string `json:"hint,omitempty"`
-}
-
-func (c *Call) saved(path string) saved {
-	if c.Link == nil {
-		return saved{Path: path}
-	}
-	return saved{Link: c.Link(path), Hint: "Fetch it within a day, with the same bearer token."}
-}
-
 // Reply is a tool's answer.
 type Reply struct {
 	Text    string
