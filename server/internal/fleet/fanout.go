@@ -1,15 +1,9 @@
 package fleet
 
 import (
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
 )
 
 // MaxParallel is well above a usual fleet, so that dead servers wait side by side.
@@ -36,38 +30,4 @@ func Each[T, R any](items []T, limit int, work func(T) R) []R {
 		panic(err)
 	}
 	return results
-}
-
-// Select lists the connections of a group, of * or of comma-separated names. Disabled ones are
-// among them, so that they fail by name instead of going missing.
-func (s *Snapshot) Select(selector string) (names []string, _ error) {
-	groups := map[string]bool{}
-	add := func(name, group string) {
-		if groups[group] = true; selector == "*" || strings.EqualFold(group, selector) {
-			names = append(names, name)
-		}
-	}
-	for _, entry := range s.Entries {
-		add(entry.Name, entry.Group)
-	}
-	for _, disabled := range s.Disabled {
-		if s.instances[disabled.Name] == nil {
-			add(disabled.Name, disabled.Group)
-		}
-	}
-	if names != nil {
-		return names, nil
-	} else if s.instances[selector] != nil {
-		return []string{selector}, nil
-	}
-	for name := range strings.SplitSeq(selector, ",") {
-		if name = strings.TrimSpace(name); name != "" && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	if !slices.ContainsFunc(names, func(name string) bool { return s.instances[name] != nil }) {
-		hint := near.Hint(near.Names(selector, append(slices.Sorted(maps.Keys(groups)), s.Names()...), 3))
-		return nil, errors.Join(fmt.Errorf("there is no group or connection %.200q.%s list_connections has them all", selector, hint), s.Err)
-	}
-	return names, nil
 }

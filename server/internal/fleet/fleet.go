@@ -35,7 +35,7 @@ func New(flag string) *Fleet { return &Fleet{flag: flag, current: &Snapshot{File
 
 // Fixed is a fleet that follows no file.
 func Fixed(file *config.File) *Fleet {
-	return &Fleet{fixed: file, current: new(Snapshot).next(file, true)}
+	return &Fleet{fixed: file, current: new(Snapshot).next(file, allEntries)}
 }
 
 // Current returns the snapshot for one call, after taking in any edit.
@@ -43,17 +43,24 @@ func (f *Fleet) Current() *Snapshot {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.seen == nil || !f.unchanged() {
-		f.load(false)
+		f.load(nil)
 	}
 	return f.current
 }
 
 // Reload reads the file and its references again, and closes every pool. If the file is bad, the
 // snapshot keeps its entries and pools, and says so in Err.
-func (f *Fleet) Reload() *Snapshot {
+func (f *Fleet) Reload() *Snapshot { return f.reload(allEntries) }
+
+// renewal picks the entries that get a new pool even if they have not changed.
+type renewal func(*config.Entry) bool
+
+func allEntries(*config.Entry) bool { return true }
+
+func (f *Fleet) reload(renew renewal) *Snapshot {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.load(true)
+	f.load(renew)
 	return f.current
 }
 
@@ -63,18 +70,20 @@ func (f *Fleet) unchanged() bool {
 		now.ModTime().Equal(f.seen.ModTime()) && now.Mode() == f.seen.Mode()
 }
 
-func (f *Fleet) load(fresh bool) {
+// load takes in the file. With a nil renewal, it does nothing if the content is the same.
+func (f *Fleet) load(renew renewal) {
 	if f.fixed != nil {
 		return
 	}
 	content, err := f.read()
 	if err != nil {
-		f.seen, f.digest = nil, [sha256.Size]byte{}
+		f.seen = nil
+		f.digest = [sha256.Size]byte{}
 		f.current = f.current.failed(err)
 		return
 	}
 	digest := sha256.Sum256(content)
-	if digest == f.digest && !fresh {
+	if digest == f.digest && renew == nil {
 		return
 	}
 	f.digest = digest
@@ -83,7 +92,7 @@ func (f *Fleet) load(fresh bool) {
 		f.current = f.current.failed(err)
 		return
 	}
-	f.current = f.current.next(file, fresh)
+	f.current = f.current.next(file, renew)
 }
 
 func (f *Fleet) read() ([]byte, error) {
@@ -109,5 +118,5 @@ func (f *Fleet) read() ([]byte, error) {
 func (f *Fleet) Close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.current = f.current.next(new(config.File), true)
+	f.current = f.current.next(new(config.File), allEntries)
 }

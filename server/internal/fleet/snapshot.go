@@ -39,12 +39,12 @@ func (s *Snapshot) failed(err error) *Snapshot {
 	return &Snapshot{File: s.File, Err: err, instances: s.instances}
 }
 
-// next makes the snapshot for a new file. Unless fresh, unchanged entries keep their pools.
-func (s *Snapshot) next(file *config.File, fresh bool) *Snapshot {
+// next makes the snapshot for a new file. Unchanged entries keep their pools, unless renewed.
+func (s *Snapshot) next(file *config.File, renew renewal) *Snapshot {
 	next := &Snapshot{File: file, instances: make(map[string]*Instance, len(file.Entries))}
 	for _, entry := range file.Entries {
 		instance := s.instances[entry.Name]
-		if fresh || instance == nil || !instance.Equal(entry) {
+		if instance == nil || !instance.Equal(entry) || renew != nil && renew(entry) {
 			instance = &Instance{Entry: entry}
 		}
 		next.instances[entry.Name] = instance
@@ -71,9 +71,14 @@ func (s *Snapshot) Lookup(name string) (*Instance, error) {
 		return nil, fmt.Errorf("connection %.200q not found: %w", name, s.Err)
 	}
 	if len(s.Entries) == 0 {
-		return nil, fmt.Errorf("connection %.200q not found: %s has no usable entry; the person must add one", name, s.Source)
+		return nil, fmt.Errorf("connection %.200q not found: %s has no usable entry; the person must add one",
+			name, s.Source)
 	}
-	return nil, fmt.Errorf("connection %.200q not found.%s list_connections has them all", name, near.Hint(near.Names(name, s.Names(), 3)))
+	hint := near.Hint(near.Names(name, s.Names(), 3))
+	if groups := near.Names(name, s.groups(), 1); hint == "" && groups != nil {
+		hint = fmt.Sprintf(" There is a group %q.", groups[0])
+	}
+	return nil, fmt.Errorf("connection %.200q not found.%s list_connections has them all", name, hint)
 }
 
 // Names lists the usable connections in the file's order.
@@ -98,7 +103,8 @@ func (i *Instance) Pool() (engine.Pool, error) {
 	}
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if i.pool = newPool(entry); i.retired {
+	i.pool = newPool(entry)
+	if i.retired {
 		i.pool.Retire()
 	}
 	return i.pool, nil
@@ -107,7 +113,8 @@ func (i *Instance) Pool() (engine.Pool, error) {
 func (i *Instance) retire() {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if i.retired = true; i.pool != nil {
+	i.retired = true
+	if i.pool != nil {
 		i.pool.Retire()
 	}
 }

@@ -30,14 +30,20 @@ type Limited struct {
 // Current returns the token's part of the current snapshot.
 func (l *Limited) Current() *Snapshot { return l.narrow(l.Fleet.Current()) }
 
-// Reload reloads the whole fleet.
-func (l *Limited) Reload() *Snapshot { return l.narrow(l.Fleet.Reload()) }
+// Reload reads the file again, and closes only the pools that the token reaches.
+func (l *Limited) Reload() *Snapshot {
+	token := l.Token(l.Fleet.Current())
+	return l.narrow(l.Fleet.reload(func(entry *config.Entry) bool {
+		return token != nil && token.Reaches(entry.Group)
+	}))
+}
 
 func (l *Limited) narrow(whole *Snapshot) *Snapshot {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if whole != l.whole {
-		l.whole, l.part = whole, whole.seenBy(l.Token(whole))
+		l.whole = whole
+		l.part = whole.seenBy(l.Token(whole))
 	}
 	return l.part
 }
@@ -50,20 +56,24 @@ func (s *Snapshot) seenBy(token *config.Token) *Snapshot {
 		return part
 	}
 	owner := sha256.Sum256([]byte(token.Name))
-	part.ReadOnly, file.Exports.Folder = token.ReadOnly, filepath.Join(s.Exports.Folder, "shared", hex.EncodeToString(owner[:16]))
+	part.ReadOnly = token.ReadOnly
+	file.Exports.Folder = filepath.Join(s.Exports.Folder, "shared", hex.EncodeToString(owner[:16]))
 	for _, entry := range s.Entries {
 		if token.Reaches(entry.Group) {
-			file.Entries, part.instances[entry.Name] = append(file.Entries, entry), s.instances[entry.Name]
+			file.Entries = append(file.Entries, entry)
+			part.instances[entry.Name] = s.instances[entry.Name]
 		}
 	}
 	for _, disabled := range s.Disabled {
 		// Its name may be its twin's, in another group.
-		if token.Reaches(disabled.Group) && (s.instances[disabled.Name] == nil || part.instances[disabled.Name] != nil) {
+		hiddenTwin := s.instances[disabled.Name] != nil && part.instances[disabled.Name] == nil
+		if token.Reaches(disabled.Group) && !hiddenTwin {
 			file.Disabled = append(file.Disabled, disabled)
 		}
 	}
 	if token.Groups == nil {
-		file.Warnings, part.Err = s.Warnings, s.Err
+		file.Warnings = s.Warnings
+		part.Err = s.Err
 	} else if s.Err != nil {
 		part.Err = errors.New("the connections file cannot be read; tell whoever runs this server")
 	}

@@ -47,7 +47,7 @@ type Call struct {
 	Declined error
 	// Link is set for a caller on another machine. It turns an export's path into its address.
 	Link func(path string) string
-	// BeforeWrite, if set, is the last that can stop a write.
+	// BeforeWrite, if set, runs just before a write is sent. If it fails, the write is not sent.
 	BeforeWrite func() error
 	Trace       Trace
 }
@@ -72,10 +72,12 @@ func define[A any](t Tool, handle func(context.Context, *Call, *A) (Reply, error
 	t.Arguments = argumentsOf(reflect.TypeFor[A]())
 	t.run = func(ctx context.Context, call *Call) (Reply, error) {
 		var args A
-		if err := decodeArguments(t.Arguments, call.Arguments, reflect.ValueOf(&args).Elem()); err != nil {
+		values := reflect.ValueOf(&args).Elem()
+		if err := decodeArguments(t.Arguments, call.Arguments, values); err != nil {
 			return Reply{}, err
 		}
-		if call.Trace.noteArguments(t.Arguments, reflect.ValueOf(&args).Elem()); call.Declined != nil {
+		call.Trace.noteArguments(t.Arguments, values)
+		if call.Declined != nil {
 			return Reply{}, call.Declined
 		}
 		return handle(ctx, call, &args)
