@@ -23,6 +23,7 @@ function candidate(given: Settings, notes: string[]): Candidate {
     notes.push("It trusted any certificate, and is imported as verified.");
   if (given.get("trustedConnection") === true) given.set("authentication", "windows");
   given.delete("trustedConnection");
+  if (given.get("engine") === "sqlserver") given.delete("engine"); // which goes without saying
   const host = textOf(given.get("server"))
     .replace(/^tcp:/i, "")
     .replace(/[.,:].*?(?=\\|$)/, (rest, _, all) => (/^[\d.]/.test(all) ? rest : ""));
@@ -32,12 +33,20 @@ function candidate(given: Settings, notes: string[]): Candidate {
   return { settings, notes };
 }
 
+/** The start of a line of .env, where Prisma keeps its URL. */
+const variable = /^(?:export\s+)?\w+_UR[LI]\s*=\s*/;
+
 export function fromConnectionStrings(text: string): Candidate[] {
   // A long string is often pasted with a line for each part.
-  const strings = text.trim().split(/\s*\n\s*(?=\w+:|(?:server|data source|driver|provider)\s*=)|\s*\n\s*\n\s*/i);
+  const strings = text
+    .trim()
+    .split(
+      /\s*\n\s*(?=[\w+]+:|(?:export\s+)?\w+_UR[LI]\s*=|(?:server|host|data source|driver|provider)\s*=)|\s*\n\s*\n\s*/i,
+    );
   return strings.filter(Boolean).map((line, i) => {
     try {
-      const { values, ignored } = readConnectionString(line.replace(/;?\s*\n\s*/g, ";").replace(/^"(.*)",?$/, "$1"));
+      const joined = line.replace(/;?\s*\n\s*/g, ";");
+      const { values, ignored } = readConnectionString(joined.replace(variable, "").replace(/^(["'])(.*)\1,?$/, "$2"));
       return candidate(values, ignored ? [`${ignored} unsupported part(s) left out.`] : []);
     } catch (error) {
       return { notes: [`String ${i + 1}: ${(error as Error).message}`] };

@@ -55,7 +55,10 @@ export function resolve(layers: Settings[], isEntry = true): { values: Settings;
     if (typeof text === "string" && /^\$\{[^}]+\}$/.test(text)) opaque = true;
     else if (typeof text === "string") {
       try {
-        const read = readConnectionString(text);
+        const engine = textOf(layer.get("engine") ?? values.get("engine")).toLowerCase();
+        const read = readConnectionString(text, engine);
+        if (textOf(layer.get("engine")) && !hasReference(engine) && (read.values.get("engine") ?? engine) !== engine)
+          throw new Error("It is for another engine than the one chosen.");
         for (const [setting, value] of read.values) {
           values.set(setting, value);
           fromString.add(setting);
@@ -75,6 +78,10 @@ export function resolve(layers: Settings[], isEntry = true): { values: Settings;
   const report = (level: Problem["level"]) => (setting: string, message: string) =>
     void problems.push({ setting: fromString.has(setting) ? "connectionString" : setting, level, message });
   checkValues(values, report("error"), report("warning"));
+  const engine = textOf(values.get("engine")).toLowerCase();
+  if (engine === "postgres" || !isEntry) checkSearchPath(values.get("searchPath"), report("error"));
+  else if (layers.at(-1)?.get("searchPath") && !opaque && !hasReference(engine))
+    report("warning")("searchPath", "Only PostgreSQL has a search path.");
   if (isEntry) checkRequired(values, opaque, report("error"));
   return { values, problems };
 }
@@ -119,6 +126,17 @@ function checkValues(values: Settings, error: Report, warn: Report) {
   }
   if (strict && values.get("trustServerCertificate") === true)
     warn("trustServerCertificate", "Strict encryption always verifies.");
+}
+
+const schemaName = String.raw`\s*(?:"(?:[^"]|"")+"|[^\s,"']+)\s*`;
+const searchPath = new RegExp(String.raw`^(?:\s*|${schemaName}(?:,${schemaName})*)$`);
+
+function checkSearchPath(value: unknown, error: Report) {
+  if (value === null || value === undefined || hasReference(value)) return;
+  const isValid = Array.isArray(value)
+    ? value.every((name) => typeof name === "string" && name !== "")
+    : typeof value === "string" && searchPath.test(value);
+  if (!isValid) error("searchPath", "List the names of schemas, such as sales and public.");
 }
 
 function checkRequired(values: Settings, opaque: boolean, error: Report) {

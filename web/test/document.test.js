@@ -27,6 +27,17 @@ test("the editor finds the same mistakes as the server", () => {
   }
 });
 
+test("the editor reads connection strings as the server does", () => {
+  const path = join(root, "server/internal/config/testdata/connection-strings.json");
+  for (const { text, means } of JSON.parse(readFileSync(path, "utf8"))) {
+    const read = (entry) => editor.read(JSON.stringify({ connections: [{ name: "a", ...entry }] })).entries[0];
+    const { values, problems } = read({ connectionString: text });
+    values.delete("connectionString");
+    assert.deepEqual(problems, [], text);
+    assert.deepEqual(values, read(means).values, text);
+  }
+});
+
 test("an edit changes only its own bytes", () => {
   const file = (entry) => `\uFEFF// top\r\n{\r\n\t"Connections": [\r\n\t\t{\r\n${entry}\r\n\t\t},\r\n\t]\r\n}`;
   const before = file('\t\t\t"NAME" : "a", // mine\r\n\t\t\t"x": 1.50,\r\n\t\t\t"options": {"encrypt":true} // last');
@@ -111,7 +122,8 @@ test("pasted strings become safe entries", () => {
   const pasted = `Server=tcp:db1.example,1444;Initial Catalog=Erp;User ID=u;Password='a;b';Encrypt=False
     Data Source=db2\\ERP;
     Integrated Security=SSPI;
-    sqlserver://u:p%40@10.0.0.5:1500?database=d`;
+    sqlserver://u:p%40@10.0.0.5:1500?database=d
+    DATABASE_URL="postgresql://u@pg.example/web?schema=App"`;
   const safe = { encrypt: true, trustServerCertificate: false, readOnly: true };
   assert.deepEqual(
     editor.fromConnectionStrings(pasted).map(({ settings }) => Object.fromEntries(settings)),
@@ -119,6 +131,15 @@ test("pasted strings become safe entries", () => {
       { name: "db1-erp", server: "tcp:db1.example,1444", database: "Erp", user: "u", password: "a;b", ...safe },
       { name: "db2-erp", server: "db2\\ERP", authentication: "windows", ...safe },
       { name: "10.0.0.5-1500-d", server: "10.0.0.5,1500", user: "u", password: "p@", database: "d", ...safe },
+      {
+        name: "pg-web",
+        engine: "postgres",
+        server: "pg.example",
+        user: "u",
+        database: "web",
+        searchPath: ["App"],
+        ...safe,
+      },
     ],
   );
 });

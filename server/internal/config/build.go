@@ -26,7 +26,7 @@ type draft struct {
 func (d *draft) build(unlock bool) (entry *Entry, warnings []string, err error) {
 	r := newReader(d.origin, unlock)
 	for _, layer := range []settings{d.inherited, d.own} {
-		maps.Copy(r.settings, r.connectionString(layer["connectionString"]))
+		maps.Copy(r.settings, r.connectionString(layer))
 		maps.Copy(r.settings, layer)
 	}
 	if path, ok := r.settings[misshapen]; ok {
@@ -45,7 +45,8 @@ func (d *draft) build(unlock bool) (entry *Entry, warnings []string, err error) 
 	} else if e.Name == "" && !r.waiting["name"] {
 		r.fail(`"name" is missing`)
 	}
-	if r.engine(e); e.Dialect == dialect.SQLite {
+	r.engine(e)
+	if e.Dialect == dialect.SQLite {
 		r.file(e)
 	} else {
 		r.address(e)

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"fmt"
 	"reflect"
 	"time"
 
@@ -92,6 +93,9 @@ func (e *Entry) Unlock() (*Entry, error) {
 		return e, nil
 	}
 	entry, _, err := e.locked.build(true)
+	if err == nil && entry.Dialect != e.Dialect { // its pool was made before the keychain could be read
+		err = fmt.Errorf(`the engine cannot come from the keychain; add "engine": %q to the entry`, entry.Dialect.Key())
+	}
 	return entry, err
 }
 

@@ -26,6 +26,7 @@ func TestEditorHasTheSameKeys(t *testing.T) {
 	want, _ := json.MarshalIndent(map[string]any{
 		"sections": sections, "synonyms": synonyms, "loginNeeds": loginNeeds,
 		"connectionStringKeys": connectionStringKeys, "connectionStringLogins": connectionStringLogins,
+		"prismaKeys": prismaKeys, "postgresKeys": postgresKeys,
 	}, "", "  ")
 	if *update {
 		if err := os.WriteFile(path, append(want, '\n'), 0o644); err != nil {

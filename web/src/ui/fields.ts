@@ -41,7 +41,7 @@ const networked =
 
 /** The settings of each engine that does not use them all. */
 export const engineSettings = new Map([
-  ["postgres", new Set(`${everywhere} ${networked}`.split(" "))],
+  ["postgres", new Set(`${everywhere} ${networked} connectionString`.split(" "))],
   ["sqlite", new Set(everywhere.split(" "))],
 ]);
 
