@@ -67,6 +67,7 @@ func TestDocsListTheRules(t *testing.T) {
 	generated(t, "plans.md", "source rules", ruleTable(review.Rules))
 	generated(t, "diagnosis.md", "health", ruleTable(diagnose.HealthChecks))
 	generated(t, "diagnosis.md", "indexes", ruleTable(diagnose.IndexChecks))
+	generated(t, "diagnosis.md", "metrics", ruleTable(diagnose.MetricsChecks))
 	generated(t, "diagnosis.md", "activity", ruleTable(diagnose.ActivityChecks))
 	generated(t, "plans.md", "deadlock rules", ruleTable(deadlock.Rules))
 }

@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -10,8 +9,7 @@ import (
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 )
 
 // MetricsQuestion says what to compare in a user's table of measurements.
@@ -38,27 +36,12 @@ type Metrics struct {
 
 // Period is the figures of a window.
 type Period struct {
-	From string   `json:"from"`
-	To   string   `json:"to"`
-	Rows int64    `json:"rows"`
-	Mean *float64 `json:"mean"`
-}
-
-// sums are the values in a bucket or a group.
-type sums struct {
-	Part              int // 1 is the window, and 0 the baseline
-	Bucket            int
-	Label             *string
-	N, Total, Highest float64
-}
-
-func (s sums) mean() float64 { return s.Total / s.N }
-
-func sumOf(list []sums) (all sums) {
-	for _, s := range list {
-		all.N, all.Total = all.N+s.N, all.Total+s.Total
-	}
-	return all
+	From string `json:"from"`
+	To   string `json:"to"`
+	// Rows are those with a value.
+	Rows         int64    `json:"rows"`
+	WithoutValue int64    `json:"rowsWithoutValue,omitempty"`
+	Mean         *float64 `json:"mean"`
 }
 
 // AnalyzeMetrics aggregates on the server, and says what changed, when and where.
@@ -66,88 +49,123 @@ func AnalyzeMetrics(ctx context.Context, reader catalog.Reader, q MetricsQuestio
 	if err := reader.Load(ctx, q.Table, catalog.Columns); err != nil {
 		return nil, err
 	}
-	m := &metricsTable{survey: newSurvey(reader), table: q.Table.FullName()}
-	var errs [3]error
-	m.time, errs[0] = column(q.Table, q.TimeColumn, "a date or time", reader.Dialect.TimeTypes()...)
-	m.value, errs[1] = column(q.Table, q.ValueColumn, "a number", "int", "decimal", "numeric", "float", "real", "double", "money", "bit")
-	if q.GroupBy != "" {
-		m.group, errs[2] = column(q.Table, q.GroupBy, "", "")
-	}
-	if err := errors.Join(errs[:]...); err != nil {
-		return nil, err
-	}
-	window, baseline, step, err := m.windows(ctx, q)
+	s := newSurvey(reader)
+	now := time.Now().UTC()
+	t, err := s.readTimeline(ctx, q, now)
 	if err != nil {
 		return nil, err
 	}
-	var before, now []sums
-	if err := m.run(ctx, m.seriesSQL(baseline, step)+m.seriesSQL(window, step), nil, &before, &now); err != nil {
-		return nil, err
-	}
-	answer := &Metrics{Window: periodOf(window, now), Baseline: periodOf(baseline, before), Bucket: millis(float64(step.Milliseconds())), Series: [][4]any{}}
-	startOf := func(bucket int) time.Time { return window.Since.Add(time.Duration(bucket) * step) }
-	for _, b := range now {
-		answer.Series = append(answer.Series, [4]any{plain(startOf(b.Bucket)), b.N, significant(b.mean()), significant(b.Highest)})
+	answer := &Metrics{
+		Window:   t.window.period(),
+		Baseline: t.baseline.period(),
+		Bucket:   lasting(t.window.step),
+		Series:   t.window.table(),
 	}
 	report := &Report{Items: []Item{answer}}
-	report.note("Times are as the column holds them, or UTC if it has a zone. A series row is start, rows, mean, maximum.")
-	if len(before) == 0 || len(now) == 0 {
-		answer.Summary = "The window or its baseline has no rows, so there is nothing to compare. Change window, until or baseline."
+	t.explain(report, now)
+	judge(MetricsChecks, t, t.unanswerable(), report)
+	changed := answer.compare(t)
+	answer.pointTo(report)
+	if t.table.group == "" {
 		return report, nil
 	}
-	usual, changed := sumOf(before).mean(), changeIn(before, now)
 	if changed == nil {
-		answer.Summary = fmt.Sprintf("No stretch of the window stands out from the baseline's usual spread: the mean is %s against %s.", number(sumOf(now).mean()), number(usual))
+		report.note("The groups were not looked at one by one: groupBy only splits a change of the whole mean.")
 		return report, nil
 	}
-	during := Window{startOf(changed[0].Bucket), startOf(changed[len(changed)-1].Bucket + 1)}
-	if answer.Began = plain(during.Since); changed[len(changed)-1].Bucket < now[len(now)-1].Bucket {
-		answer.Ended = plain(during.Until)
-	} else {
-		during.Until = window.Until
-	}
-	mean := sumOf(changed).mean()
-	answer.Rank = math.Abs(mean-usual) / max(math.Abs(usual), 1e-9)
-	answer.Summary = fmt.Sprintf("The mean %s from %s in the baseline to %s, from %s %s.", map[bool]string{true: "rose", false: "fell"}[mean > usual],
-		number(usual), number(mean), answer.Began, map[bool]string{true: "to the end of the window", false: "to " + answer.Ended}[answer.Ended == ""])
-	if m.group != "" {
-		var groups []sums
-		err = m.run(ctx, m.groupsSQL(baseline, during), nil, &groups)
-		answer.Groups = blame(groups, sumOf(before), sumOf(changed))
-	}
+	var groups []sums
+	err = s.run(ctx, t.table.groupsSQL(t.baseline.Window, t.window.spanOf(changed)), nil, &groups)
+	answer.Groups = blame(groups, t.baseline.whole().sums, sumOf(changed))
 	return report, err
 }
 
-// column finds a column, which must have a type with one of the words in its name.
-func column(table *catalog.Object, name, kind string, typeWords ...string) (string, error) {
-	if parsed, err := tsql.ParseName(name); err == nil && parsed.Schema == "" {
-		name = parsed.Object
+// explain says how to read the answer, and what it does not cover.
+func (t *timeline) explain(report *Report, now time.Time) {
+	report.note("Times are as the column holds them, or UTC if it has a zone. " +
+		"A series row is start, rows with a value, mean, maximum. What is shorter than a bucket may not show.")
+	if t.table.dialect == dialect.SQLite {
+		report.note("A time that is a number is read as Unix time or a Julian day, by its size.")
 	}
-	i := slices.IndexFunc(table.Columns, func(c catalog.Column) bool { return c.Name == name })
-	if i < 0 {
-		i = slices.IndexFunc(table.Columns, func(c catalog.Column) bool { return strings.EqualFold(c.Name, name) })
+	age := now.Sub(t.newest)
+	if !t.newest.IsZero() && age > max(2*t.window.step, 2*t.baseline.longestPause()) {
+		report.note("The window ends at the newest row, %s, and it is now %s UTC. If rows are due, they have stopped.",
+			plain(t.newest), now.Format("2006-01-02T15:04"))
 	}
-	if i < 0 {
-		var names []string
-		for _, c := range table.Columns {
-			names = append(names, c.Name)
-		}
-		return "", fmt.Errorf("%s has no column %.130q.%s get_schema lists them", table.FullName(), name, near.Hint(near.Names(name, names, 3)))
-	}
-	c := table.Columns[i]
-	if !slices.ContainsFunc(typeWords, func(word string) bool { return strings.Contains(strings.ToLower(c.Type), word) }) {
-		return "", fmt.Errorf("column %s is %s, and must be %s; a view can convert it", c.Name, c.Type, kind)
-	}
-	return table.Dialect.AlwaysQuote(c.Name), nil
 }
 
-func periodOf(w Window, buckets []sums) Period {
-	all := sumOf(buckets)
-	p := Period{From: plain(w.Since), To: plain(w.Until), Rows: int64(all.N)}
+// compare sums up what the mean did, and returns the stretch in which it changed, if any.
+func (m *Metrics) compare(t *timeline) (changed []sums) {
+	before := t.baseline.values()
+	values := t.window.values()
+	if len(before) == 0 || len(values) == 0 {
+		empty := "baseline"
+		if len(values) == 0 {
+			empty = "window"
+		}
+		m.Summary = "The " + empty + " has no values, so there is nothing to compare. Change window, until or baseline."
+		return nil
+	}
+	usual := sumOf(before).mean()
+	changed = changeIn(before, values)
+	if changed == nil {
+		m.Summary = fmt.Sprintf("Where the window has values, their mean keeps to the baseline's usual spread: "+
+			"it is %s against %s.", number(sumOf(values).mean()), number(usual))
+		return nil
+	}
+	during := t.window.spanOf(changed)
+	m.Began = plain(during.Since)
+	end := "the end of the window"
+	if changed[len(changed)-1].Bucket < values[len(values)-1].Bucket {
+		m.Ended = plain(during.Until)
+		end = m.Ended
+	} else if t.window.Until.Sub(during.Until) >= t.window.step {
+		end = "the last value, before " + plain(during.Until)
+	}
+	mean := sumOf(changed).mean()
+	direction := "rose"
+	if mean < usual {
+		direction = "fell"
+	}
+	m.Rank = math.Abs(mean-usual) / max(math.Abs(usual), 1e-9)
+	m.Summary = fmt.Sprintf("The mean %s from %s in the baseline to %s, from %s to %s.",
+		direction, number(usual), number(mean), m.Began, end)
+	return changed
+}
+
+// pointTo keeps the summary from being read as the whole answer.
+func (m *Metrics) pointTo(report *Report) {
+	var rules []string
+	for _, f := range report.Findings {
+		rules = append(rules, f.Rule)
+		if f.Severity >= warning {
+			m.Rank = max(m.Rank, 1) // as if the mean had doubled
+		}
+	}
+	if rules != nil {
+		m.Summary = "See the findings: " + strings.Join(slices.Compact(rules), ", ") + ". " + m.Summary
+	}
+}
+
+func (s series) period() Period {
+	all := s.whole()
+	p := Period{From: plain(s.Since), To: plain(s.Until), Rows: int64(all.N), WithoutValue: int64(all.rows() - all.N)}
 	if all.N > 0 {
 		p.Mean = new(significant(all.mean()))
 	}
 	return p
+}
+
+func (s series) table() [][4]any {
+	rows := [][4]any{}
+	for _, b := range s.buckets {
+		row := [4]any{plain(s.spanOf([]sums{b.sums}).Since), b.N}
+		if b.N > 0 {
+			row[2] = significant(b.mean())
+			row[3] = significant(b.Highest)
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }
 
 func significant(n float64) (rounded float64) {

@@ -2,8 +2,11 @@ package diagnose
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
 )
 
 func TestAChangeIsFoundWhereItWasPut(t *testing.T) {
@@ -50,6 +53,46 @@ func TestWindows(t *testing.T) {
 	} {
 		if got, err := ParseWindow(given[0], given[1], now); (err != nil) != (want == "") || err == nil && got.String() != want {
 			t.Errorf("%q: %v, %v", given, got, err)
+		}
+	}
+}
+
+// arrivals is a day of rows that come after each pause.
+func arrivals(pause func() float64) series {
+	const bucketSeconds = 1800
+	s := series{Window: Window{earliestTime, earliestTime.Add(24 * time.Hour)}, step: bucketSeconds * time.Second}
+	for at := pause(); at < 86_400; at += pause() {
+		if len(s.buckets) == 0 || s.buckets[len(s.buckets)-1].Bucket != int(at)/bucketSeconds {
+			s.buckets = append(s.buckets, bucket{sums: sums{Bucket: int(at) / bucketSeconds}, FirstRow: int(at)})
+		}
+		last := &s.buckets[len(s.buckets)-1]
+		last.N++
+		last.LastRow = int(at)
+	}
+	return s
+}
+
+func TestSparseRowsAreNotAGap(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	warned := func(pause func() float64) (days int) {
+		for range 200 {
+			day := &timeline{window: arrivals(pause), baseline: arrivals(pause)}
+			report := new(Report)
+			judge(MetricsChecks, day, day.unanswerable(), report)
+			if slices.ContainsFunc(report.Findings, func(f finding.Finding) bool { return f.Severity >= warning }) {
+				days++
+			}
+		}
+		return days
+	}
+	for _, seconds := range []float64{60, 1000, 3600, 4 * 3600} {
+		if days := warned(func() float64 { return seconds * (0.95 + random.Float64()/10) }); days > 0 {
+			t.Errorf("a row every %v s: warnings on %d of 200 days", seconds, days)
+		}
+	}
+	for _, seconds := range []float64{60, 600, 1800} {
+		if days := warned(func() float64 { return seconds * random.ExpFloat64() }); days > 16 {
+			t.Errorf("rows at random, %v s apart: warnings on %d of 200 days", seconds, days)
 		}
 	}
 }

@@ -2,10 +2,8 @@
 package dialect
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
@@ -96,34 +94,4 @@ func (d Dialect) Validate() string {
 // AsText converts a value to short text.
 func (d Dialect) AsText(expression string) string {
 	return "CAST(" + expression + " AS " + [...]string{"nvarchar(200)", "varchar(200)", "text"}[d] + ")"
-}
-
-// TimeTypes are words of which a type must hold one to be a date or time.
-func (d Dialect) TimeTypes() []string {
-	return [...][]string{{"date"}, {"date", "timestamp"}, {"date", "timestamp", "text"}}[d]
-}
-
-func literal(t time.Time) string { return "'" + t.Format("2006-01-02T15:04:05") + "'" }
-
-// SecondsSince counts whole seconds from t. A value without a zone is taken as UTC.
-func (d Dialect) SecondsSince(expression string, t time.Time) string {
-	switch d {
-	case Postgres:
-		return fmt.Sprintf("CAST(floor(extract(epoch FROM %s)) - (%d) AS bigint)", expression, t.Unix())
-	case SQLite:
-		return fmt.Sprintf("(unixepoch(%s) - (%d))", expression, t.Unix())
-	}
-	return fmt.Sprintf("DATEDIFF(second, CAST(%s AS datetime2), %s)", literal(t), expression)
-}
-
-// Within tests that a column is from one time up to another, so that an index on it can help.
-func (d Dialect) Within(column string, from, to time.Time) string {
-	exact := fmt.Sprintf("%s BETWEEN 0 AND %d", d.SecondsSince(column, from), to.Unix()-from.Unix()-1)
-	switch d {
-	case Postgres: // the literals follow the session's zone, hence the margin
-		return fmt.Sprintf("%s >= %s AND %[1]s < %[3]s AND %s", column, literal(from.AddDate(0, 0, -2)), literal(to.AddDate(0, 0, 2)), exact)
-	case SQLite:
-		return exact
-	}
-	return fmt.Sprintf("%s >= CAST(%s AS datetime2) AND %[1]s < CAST(%[3]s AS datetime2)", column, literal(from), literal(to))
 }

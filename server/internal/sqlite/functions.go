@@ -17,6 +17,8 @@ func registerFunctions(conn *sqlite3.Conn) error {
 	return errors.Join(
 		conn.CreateFunction("checks_in", 1, sqlite3.DETERMINISTIC, checksIn),
 		conn.CreateFunction("columns_of", 1, 0, columnsOf),
+		conn.CreateFunction("number_of", 1, sqlite3.DETERMINISTIC, numberOf),
+		conn.CreateFunction("seconds_of", 1, sqlite3.DETERMINISTIC, secondsOf),
 	)
 }
 
