@@ -48,8 +48,20 @@ func TestDocsListTheTools(t *testing.T) {
 }
 
 func TestDocsListWhatTheGuardAllows(t *testing.T) {
-	generated(t, "security.md", "allowed", fmt.Sprintf("- Procedures: %s.\n- With at most their first argument: %s.\n- `DBCC`: %s, `SQLPERF (LOGSPACE)`, `CHECKIDENT (t, NORESEED)`.\n",
-		code(tsql.HarmlessProcedures), code(slices.Sorted(maps.Keys(tsql.OneArgumentProcedures))), code(tsql.HarmlessDBCC)))
+	lines := []string{"Procedures: " + code(tsql.HarmlessProcedures)}
+	for _, database := range slices.Sorted(maps.Keys(tsql.DatabaseProcedures)) {
+		lines = append(lines, "With `"+database+".dbo.` in front: "+code(tsql.DatabaseProcedures[database]))
+	}
+	lines = append(lines,
+		"With at most their first argument: "+code(slices.Sorted(maps.Keys(tsql.OneArgumentProcedures))),
+		"With a literal, local path: "+code(tsql.PathProcedures)+
+			", and `RESTORE HEADERONLY`, `FILELISTONLY` or `LABELONLY` `FROM DISK`",
+		code(tsql.RegistryProcedures)+", with one of these keys of `HKEY_LOCAL_MACHINE` as a literal: "+
+			code(tsql.HarmlessRegistryKeys),
+		"`xp_servicecontrol 'QUERYSTATE'`",
+		"`DBCC`: "+code(tsql.HarmlessDBCC)+", `SQLPERF (LOGSPACE)`, `CHECKIDENT (t, NORESEED)`",
+	)
+	generated(t, "security.md", "allowed", "- "+strings.Join(lines, ".\n- ")+".\n")
 }
 
 // ruleTable lists rules of any kind; each embeds a finding.Rule.

@@ -215,16 +215,23 @@ func oldDateTime(t time.Time, ticksPerSecond float64, width int) []byte {
 	return append(littleEndian(daysSince(1900, t), width), littleEndian(int64(ticks), width)...)
 }
 
-// variant uses the fixed-length id of a type where it has one, and its properties otherwise.
+// variantIDs are the types that a sql_variant holds under a fixed-length id, with no properties.
+var variantIDs = map[string]byte{
+	"int": 0x38, "bigint": 0x7f, "bit": 0x32, "real": 0x3b, "float": 0x3e, "money": 0x3c, "datetime": 0x3d,
+	"uniqueidentifier": 0x24,
+}
+
 func variant(v any) []byte {
 	inner := v.(Variant)
 	c := Col("", inner.Type)
 	id, properties := c.info[0], c.info[1:]
-	if fixed, ok := map[string]byte{"int": 0x38, "bigint": 0x7f, "bit": 0x32, "float": 0x3e, "money": 0x3c, "datetime": 0x3d, "uniqueidentifier": 0x24}[inner.Type]; ok {
-		id, properties = fixed, nil
-	} else if strings.HasPrefix(inner.Type, "decimal") {
+	switch {
+	case variantIDs[inner.Type] != 0:
+		id = variantIDs[inner.Type]
+		properties = nil
+	case strings.HasPrefix(inner.Type, "decimal"):
 		properties = properties[1:]
-	} else if len(properties) > 2 {
+	case len(properties) > 2:
 		properties = slices.Concat(collation, properties[:2])
 	}
 	return slices.Concat([]byte{id, byte(len(properties))}, properties, c.encode(inner.Value))

@@ -15,35 +15,45 @@ type Verdict struct {
 	LastUse string
 }
 
-// Guard decides whether a script only reads. What it does not recognise, it refuses.
-// Temporary tables, table variables, harmless system reports and the listed procedures pass.
+// Guard decides whether a script only reads. What it does not recognise, it refuses. Temporary
+// tables, table variables, harmless system reports, the listed procedures, and literal dynamic SQL
+// that holds no more than these pass.
 func Guard(script *Script, listed []Name) Verdict {
-	g := guard{listed: listed}
+	state := &scriptState{listed: listed}
 	for i := range script.Batches {
-		g.Stream = &script.Batches[i].Stream
-		if g.Refusal = g.batch(); g.Refusal != nil {
-			break
+		g := guard{Stream: &script.Batches[i].Stream, scriptState: state}
+		state.Lingers = state.Lingers || g.lingers()
+		if state.Refusal == nil {
+			state.Refusal = g.batch()
 		}
 	}
-	g.Lingers = script.lingers()
-	return g.Verdict
+	return state.Verdict
 }
 
+// scriptState is what the batches of a script share, dynamic ones included.
+type scriptState struct {
+	Verdict
+	listed     []Name
+	holdsLocks bool // until the transaction ends
+	waits      bool
+}
+
+// guard judges one batch.
 type guard struct {
 	*Stream
-	Verdict
-	listed  []Name
+	*scriptState
+	depth   int // of dynamic SQL
 	temps   tempNames
+	hints   hintList
+	common  commonTables
 	cleared int // a later token that a statement's check has already accepted
 	inMerge bool
-	hintsTo int // end of the innermost WITH ( ... ) list
 }
 
 const (
 	mayWrite          = "may write"
 	endsTransaction   = "controls a transaction"
 	reachesOut        = "reaches outside the database, where nothing can be checked or rolled back"
-	takesWriteLocks   = "takes locks that block other sessions"
 	unknownStatement  = "does not start a statement that is known to only read"
 	changesExecution  = "changes how the session executes"
 	movesSequence     = "advances a sequence, which no rollback undoes"
@@ -51,13 +61,13 @@ const (
 )
 
 func (g *guard) batch() *Refusal {
-	g.temps, g.cleared, g.inMerge, g.hintsTo = tempNames{}, -1, false, 0
+	g.cleared = -1
 	first := g.firstStatement()
+	start := g.statementStart
 	if g.callsWithoutExec(first) {
-		if r := g.procedure(first); r != nil {
-			return r
-		}
-	} else if r := g.statementStart(first); r != nil {
+		start = g.procedure
+	}
+	if r := start(first); r != nil {
 		return r
 	}
 	for i := first; i < len(g.Tokens); i++ {
@@ -69,7 +79,8 @@ func (g *guard) batch() *Refusal {
 }
 
 func (g *guard) token(i int) *Refusal {
-	switch t := g.Tokens[i]; {
+	t := g.Tokens[i]
+	switch {
 	case t.Kind == Unclear:
 		return g.refuseUnclear(i)
 	case i == g.cleared:
@@ -83,10 +94,10 @@ func (g *guard) token(i int) *Refusal {
 	case t.Kind != Word && t.Kind != Quoted:
 	case g.isTemp(i):
 		g.temps.mention(g.Stream, i)
-	case t.Kind == Quoted && (i < g.hintsTo || g.IsSymbol(i-1, "(")):
-		if isWriteLockHint(keywords[lookupKeyword(g.Identifier(i))]) {
-			return g.refuse(i, takesWriteLocks)
-		}
+	case g.IsSymbol(i+1, "(") && g.isNamed(i, describingFunction):
+		return g.describe(i)
+	case t.Kind == Quoted:
+		return g.locking(i, g.keywordEvenIfQuoted(i))
 	}
 	return nil
 }
@@ -109,11 +120,12 @@ func (g *guard) statementStart(i int) *Refusal {
 func (g *guard) keyword(i int) *Refusal {
 	word := g.Tokens[i].Keyword()
 	switch word {
-	case "ADD", "BACKUP", "BULK", "CHECKPOINT", "DENY", "GRANT", "KILL", "RECONFIGURE", "RESTORE",
+	case "ADD", "BACKUP", "BULK", "CHECKPOINT", "DENY", "GRANT", "KILL", "RECONFIGURE",
 		"REVERT", "REVOKE", "SETUSER", "SHUTDOWN", "TRIGGER", "UPDATETEXT", "WRITETEXT":
 		return g.refuse(i, mayWrite)
-	case "OPENDATASOURCE", "OPENQUERY", "OPENROWSET":
-		return g.refuse(i, reachesOut)
+	case "RESTORE":
+		_, refusal := g.backupListing(i)
+		return refusal
 	case "INSERT", "UPDATE", "DELETE", "MERGE":
 		return g.modification(i)
 	case "INTO":
@@ -137,20 +149,17 @@ func (g *guard) keyword(i int) *Refusal {
 			return g.refuse(i, mayWrite)
 		}
 	case "WITH":
-		if i >= g.hintsTo {
-			g.hintsTo = g.SkipGroup(i + 1)
-		}
+		g.noteHints(i)
+		g.noteCommonTables(i)
 	case "USE":
 		if g.At(i+1).IsName() && (!g.Is(i+1, "HINT") || !g.IsSymbol(i+2, "(")) {
-			g.LastUse, g.LeavesState = g.Identifier(i+1), true
+			g.LastUse = g.Identifier(i + 1)
+			g.LeavesState = true
 		}
 	case "SET":
 		g.LeavesState = g.LeavesState || g.At(i+1).Kind != Variable
 	case "CURSOR", "RAND": // RAND(n) seeds the session
 		g.LeavesState = true
-	}
-	if isWriteLockHint(word) {
-		return g.refuse(i, takesWriteLocks)
 	}
 	if g.startsUnreservedStatement(i) {
 		return g.refuse(i, mayWrite)
@@ -158,11 +167,7 @@ func (g *guard) keyword(i int) *Refusal {
 	if reason := g.escapesRollback(i); reason != "" {
 		return g.refuse(i, reason)
 	}
-	return nil
-}
-
-func isWriteLockHint(word string) bool {
-	return word == "TABLOCKX" || word == "XLOCK" || word == "UPDLOCK"
+	return g.locking(i, word)
 }
 
 // escapesRollback says why keyword i would end or outlive the transaction around it, if it would.
@@ -170,6 +175,16 @@ func (s *Stream) escapesRollback(i int) string {
 	switch s.Tokens[i].Keyword() {
 	case "COMMIT", "ROLLBACK", "SAVE":
 		return endsTransaction
+	case "OPENDATASOURCE", "OPENQUERY", "OPENROWSET":
+		return reachesOut
+	case "USE":
+		if s.usesExternalModel(i) {
+			return "names a model, and so sends data to a service outside the database"
+		}
+	case "DEADLOCK_PRIORITY":
+		if s.raisesDeadlockPriority(i) {
+			return raisesPriority
+		}
 	case "BEGIN":
 		if s.Is(i+1, "TRAN", "TRANSACTION", "DISTRIBUTED") {
 			return endsTransaction
@@ -188,6 +203,11 @@ func (s *Stream) escapesRollback(i int) string {
 		}
 	}
 	return ""
+}
+
+// usesExternalModel tells AI_GENERATE_EMBEDDINGS(text USE MODEL m) from a USE of the database model.
+func (s *Stream) usesExternalModel(i int) bool {
+	return s.Is(i+1, "MODEL") && !s.startsStatement(i+2) && !s.IsSymbol(i+3, ":")
 }
 
 // isSetOption tells SET NOEXEC ON and SET NOCOUNT, NOEXEC ON from a column of that name.

@@ -20,11 +20,12 @@ func (s *Stream) isTemp(i int) bool {
 	return name[0] == '#' && !strings.HasPrefix(name, "##")
 }
 
-// tempTable reads #t or tempdb..#t and returns the index of its last token, or -1.
+// tempTable reads #t, dbo.#t or tempdb..#t and returns the index of its last token, or -1.
 func (s *Stream) tempTable(i int) int {
 	parts, next := s.NameAt(i)
 	inTempdb := len(parts) == 3 && strings.EqualFold(parts[0], "tempdb")
-	if (len(parts) == 1 || inTempdb) && s.isTemp(next-1) {
+	inDbo := len(parts) == 2 && strings.EqualFold(parts[0], "dbo")
+	if (len(parts) == 1 || inDbo || inTempdb) && s.isTemp(next-1) {
 		return next - 1
 	}
 	return -1
@@ -67,7 +68,7 @@ func (g *guard) modification(i int) *Refusal {
 	at = g.skipOptional(at, "INTO", "FROM", "STATISTICS")
 	next, ok := g.target(at)
 	if !ok && g.Is(i, "UPDATE", "DELETE") {
-		ok = g.aliasOfTemp(at)
+		ok = g.commonTableOfTemp(i, at) || g.aliasOfTemp(at)
 	}
 	if !ok {
 		return g.refuse(i, notTemporary)
@@ -117,18 +118,29 @@ func (g *guard) aliasOfTemp(alias int) bool {
 		case g.IsSymbol(i, ")"):
 			depth--
 		case depth > 0:
-		case g.Is(i, "SELECT", "FETCH", "WHERE", "EXEC", "EXECUTE", "DROP", "DECLARE"), g.Is(i, "MERGE") && !g.Is(i+1, "JOIN"):
+		case g.Is(i, "SELECT", "FETCH", "WHERE", "EXEC", "EXECUTE", "DROP", "DECLARE", "RESTORE"):
 			return false
-		case g.Is(i, "FROM") && !g.Is(i-1, "DISTINCT"), inFrom && (g.Is(i, "JOIN") || g.IsSymbol(i, ",") && g.isTemp(i+1)):
+		case g.Is(i, "MERGE") && !g.Is(i+1, "JOIN"):
+			return false
+		case g.startsFromClause(i), inFrom && (g.Is(i, "JOIN") || g.IsSymbol(i, ",") && g.tempTable(i+1) >= 0):
 			inFrom = true
-			at := g.skipOptional(i+2, "AS")
-			if (g.isTemp(i+1) || g.At(i+1).Kind == Variable) && g.At(at).IsName() && g.Identifier(at) == g.Identifier(alias) && !g.IsSymbol(at+1, ":") {
+			if g.givesTempTheName(i+1, g.Identifier(alias)) {
 				_, ok := g.target(i + 1)
 				return ok
 			}
 		}
 	}
 	return false
+}
+
+// givesTempTheName reports whether a temporary table or table variable at i has the alias.
+func (s *Stream) givesTempTheName(i int, alias string) bool {
+	last := i
+	if s.At(i).Kind != Variable {
+		last = s.tempTable(i)
+	}
+	at := s.skipOptional(last+1, "AS")
+	return last >= 0 && s.At(at).IsName() && s.Identifier(at) == alias && !s.IsSymbol(at+1, ":")
 }
 
 // definition judges CREATE, ALTER, DROP and TRUNCATE.
@@ -144,8 +156,11 @@ func (g *guard) definition(i int) *Refusal {
 		}
 		return g.refuse(i, notTemporary)
 	}
-	if g.Is(i, "DROP") && g.Is(at, "INDEX") && g.Is(at+2, "ON") && g.isTemp(at+3) && !g.IsSymbol(at+4, ",.") && !g.Is(at+4, "WITH") {
-		return nil
+	if g.Is(i, "DROP") && g.Is(at, "INDEX") && g.Is(at+2, "ON") {
+		last := g.tempTable(at + 3)
+		if last >= 0 && !g.IsSymbol(last+1, ",") && !g.Is(last+1, "WITH") {
+			return nil
+		}
 	}
 	if !g.Is(at, "TABLE") {
 		return g.refuse(i, notTemporary)
@@ -154,9 +169,11 @@ func (g *guard) definition(i int) *Refusal {
 		at += 2
 	}
 	for more := true; more; more = g.IsSymbol(at, ",") {
-		if at = g.tempTable(at+1) + 1; at == 0 {
+		last := g.tempTable(at + 1)
+		if last < 0 {
 			return g.refuse(i, notTemporary)
 		}
+		at = last + 1
 	}
 	if g.Is(i, "ALTER") {
 		// Anything else could be SWITCH, which moves rows into a real table.
@@ -192,6 +209,7 @@ func (n *tempNames) mention(s *Stream, i int) {
 	case len(n.tables) > 0 && n.tables[0] == i:
 	case s.IsSymbol(i-1, ".") || s.IsSymbol(i+1, "."):
 	case s.Is(i-1, "FROM", "JOIN", "INTO", "TABLE", "EXISTS", "ON", "IDENTITY_INSERT"):
+	case s.Is(i-1, "APPLY") && s.Is(i-2, "CROSS", "OUTER"):
 	case s.IsSymbol(i-1, ",") && !s.IsSymbol(i+1, "(") && (!s.Is(i+1, "AS") || !s.IsSymbol(i+2, "(")):
 	default:
 		n.disguise = append(n.disguise, i)

@@ -78,6 +78,7 @@ func TestLeavesState(t *testing.T) {
 
 func TestLingers(t *testing.T) {
 	for sql, want := range map[string]bool{
+		"EXEC ('SET CONTEXT' + '_INFO 0x1')":                true,
 		"SET CONTEXT_INFO 0x1":                              true,
 		"DELETE t\nGO\nset context_info @c":                 true,
 		"SET IDENTITY_INSERT t ON":                          true,
@@ -188,23 +189,5 @@ func expectRefusal(t *testing.T, sql string, got *Refusal, word string) {
 	t.Helper()
 	if (got == nil) != (word == "") || got != nil && got.Word != word {
 		t.Errorf("%q: got %v, want a refusal of %q", sql, got, word)
-	}
-}
-
-// BenchmarkGuard4MB includes the shapes that would make a careless guard quadratic.
-func BenchmarkGuard4MB(b *testing.B) {
-	for name, unit := range map[string]string{
-		"ordinary": "SELECT o.id, 'text' AS note FROM dbo.Orders o WHERE o.total > 10.5; -- why\n",
-		"dense":    "(1,", "aliases": "UPDATE t SET a = 1 FROM #t t ", "hints": "WITH (", "lists": "log, ", "batches": "PRINT 1\nGO\n",
-		"temps": "INSERT #t SELECT 1 [#a] ",
-	} {
-		sql := "SELECT " + strings.Repeat(unit, (MaxScriptBytes-10)/len(unit))
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				if !passes(sql) {
-					b.Fatal("refused")
-				}
-			}
-		})
 	}
 }

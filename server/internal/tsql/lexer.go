@@ -209,7 +209,7 @@ func (l *lexer) number() class {
 	if l.at(0) == '0' && l.at(1)|0x20 == 'x' {
 		l.pos += 2
 		l.skip(isHexDigit)
-		if isLetter(l.at(0)) {
+		if isLetter(l.at(0)) || l.at(0) == '\\' { // a backslash continues the digits on the next line
 			l.skipWord()
 			return unclear(gluedNumber)
 		}

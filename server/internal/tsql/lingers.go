@@ -7,21 +7,20 @@ var lingering = [...]string{"CONTEXT_INFO", "IDENTITY_INSERT", "SP_SET_SESSION_C
 
 // lingers looks in strings too, since any of them may be run as dynamic SQL. A false alarm costs
 // only a new login.
-func (s *Script) lingers() bool {
-	for b := range s.Batches {
-		batch := &s.Batches[b]
-		for i, t := range batch.Tokens {
-			if t.Kind != Word && t.Kind != Quoted && t.Kind != String || t.End-t.Start < shortestLingering {
-				continue
-			}
-			isOnlyRead := batch.Is(i, "CONTEXT_INFO") && !batch.Is(i-1, "SET")
-			if !isOnlyRead && namesLingering(batch.Text(i)) {
-				return true
-			}
+func (s *Stream) lingers() bool {
+	for i, t := range s.Tokens {
+		if t.End-t.Start < shortestLingering || t.Kind == Variable {
+			continue
+		}
+		isOnlyRead := s.Is(i, "CONTEXT_INFO") && !s.Is(i-1, "SET") && !s.isValue(i+1)
+		if !isOnlyRead && namesLingering(s.Text(i)) {
+			return true
 		}
 	}
 	return false
 }
+
+func (s *Stream) isValue(i int) bool { return s.At(i).Kind == Number || s.At(i).Kind == Variable }
 
 const shortestLingering = uint32(len("CONTEXT_INFO"))
 

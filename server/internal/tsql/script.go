@@ -88,7 +88,11 @@ func endsLine(s *Stream, i int) bool {
 
 // InTransaction returns the batch with begin put in front of it, on the same line so that line
 // numbers hold. Only a batch's first statement may call a procedure without EXEC, so that is added.
+// RESTORE is not allowed in a transaction, so a batch that only lists backups gets none.
 func (b *Batch) InTransaction(begin string) string {
+	if b.onlyListsBackups() {
+		return b.SQL
+	}
 	if last := b.leadingIsolationLevel(); last >= 0 { // some levels cannot be set inside a transaction
 		at := int(b.At(last).End) - b.start
 		return b.SQL[:at] + "; " + begin + b.SQL[at:]

@@ -58,6 +58,25 @@ func (s *Stream) Identifier(i int) string {
 	return strings.ReplaceAll(text[1:len(text)-1], closing+closing, closing)
 }
 
+// keywordEvenIfQuoted is Token.Keyword for the places where [XLOCK] may mean XLOCK.
+func (s *Stream) keywordEvenIfQuoted(i int) string {
+	if s.At(i).Kind == Quoted {
+		return keywords[lookupKeyword(s.Identifier(i))]
+	}
+	return s.At(i).Keyword()
+}
+
+// isNamed reports whether token i is one of the names, quoted or not.
+func (s *Stream) isNamed(i int, names ...string) bool {
+	if !s.At(i).IsName() {
+		return false
+	}
+	text := s.Identifier(i)
+	return slices.ContainsFunc(names, func(name string) bool {
+		return len(name) == len(text) && strings.EqualFold(name, text)
+	})
+}
+
 // NameAt reads a dotted name and returns its parts and the index after it. A part that was left
 // out, as in master..sp_who, is "".
 func (s *Stream) NameAt(i int) (parts []string, next int) {
@@ -115,6 +134,7 @@ type Refusal struct {
 	Word   string
 	Line   int
 	Reason string
+	offset int // of the word in the source
 }
 
 func (r *Refusal) Error() string { return fmt.Sprintf("%s on line %d %s", r.Word, r.Line, r.Reason) }
@@ -135,7 +155,7 @@ func (s *Stream) refuse(i int, reason string) *Refusal {
 	case len(word) > longestWord:
 		word = strings.ToValidUTF8(word[:longestWord], "") + "..."
 	}
-	return &Refusal{Word: word, Line: LineAt(s.Source, int(t.Start)), Reason: reason}
+	return &Refusal{Word: word, Line: LineAt(s.Source, int(t.Start)), Reason: reason, offset: int(t.Start)}
 }
 
 func (s *Stream) refuseUnclear(i int) *Refusal { return s.refuse(i, doubts[s.At(i).doubt]) }

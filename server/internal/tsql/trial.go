@@ -1,9 +1,13 @@
 package tsql
 
-// This file judges SQL for the modes that must be able to take it back or keep it from running:
-// dryRun, expectRows and estimated plans.
+import "strings"
 
-const cannotUndo = "does what a rollback cannot undo"
+// This file judges SQL for the modes that must be able to take it back: dryRun and expectRows.
+
+const (
+	cannotUndo    = "does what a rollback cannot undo"
+	movesIdentity = "lets a value move the table's identity counter, which no rollback moves back"
+)
 
 // CheckReversible refuses a script that a transaction around it could not undo.
 func CheckReversible(script *Script) *Refusal {
@@ -28,21 +32,59 @@ func CheckReversible(script *Script) *Refusal {
 func (s *Stream) irreversible(i int) string {
 	switch s.Tokens[i].Keyword() {
 	case "EXEC", "EXECUTE":
-		return "runs code that may commit"
+		return "runs code that may commit; send the statements themselves"
 	case "TRY":
 		if s.Is(i-1, "BEGIN") {
 			return "could go on writing after an error has ended the transaction"
 		}
-	case "BACKUP", "CHECKPOINT", "DBCC", "KILL", "RECONFIGURE", "REORGANIZE", "RESTORE", "REVERT", "SETUSER", "SHUTDOWN":
+	case "BACKUP", "CHECKPOINT", "DBCC", "KILL", "RECONFIGURE", "REORGANIZE", "RESTORE", "REVERT", "SETUSER",
+		"SHUTDOWN", "PROVIDER_KEY_NAME":
 		return cannotUndo
-	case "OPENDATASOURCE", "OPENQUERY", "OPENROWSET":
-		return reachesOut
 	case "CREATE", "ALTER", "DROP":
-		if s.Is(i+1, "DATABASE", "FULLTEXT", "SERVER", "AVAILABILITY", "ENDPOINT", "EVENT", "RESOURCE") {
-			return s.At(i+1).Keyword() + " " + cannotUndo
+		return s.irreversibleDefinition(i)
+	case "UPDATE":
+		if s.Is(i+1, "STATISTICS") && s.tempTable(i+2) < 0 {
+			return "of statistics commits by itself, whatever becomes of the transaction"
+		}
+	case "IDENTITY_INSERT":
+		if s.tempTable(i+1) < 0 {
+			return movesIdentity
+		}
+	case "KEEPIDENTITY":
+		return movesIdentity
+	case "ABORT_AFTER_WAIT":
+		if s.IsSymbol(i+1, "=") && !s.Is(i+2, "NONE", "SELF") {
+			return "would kill the sessions in its way; use SELF or NONE"
+		}
+	case "RESUMABLE":
+		if s.IsSymbol(i+1, "=") && s.Is(i+2, "ON") {
+			return "keeps its work outside any transaction; leave the option out"
+		}
+	case "ERRORFILE":
+		if s.IsSymbol(i+1, "=") {
+			return "writes files, which no rollback removes"
+		}
+	case "PROVIDER":
+		if s.Is(i-1, "CRYPTOGRAPHIC", "REMOVE") {
+			return reachesOut
 		}
 	}
 	return s.escapesRollback(i)
+}
+
+// irreversibleDefinition judges CREATE, ALTER and DROP.
+func (s *Stream) irreversibleDefinition(i int) string {
+	isOutsideTransactions := s.Is(i+1, "DATABASE", "FULLTEXT", "SERVER", "AVAILABILITY", "ENDPOINT", "EVENT",
+		"RESOURCE", "EXTERNAL")
+	if isOutsideTransactions || s.Is(i, "ALTER") && s.Is(i+1, "SEQUENCE") {
+		return strings.ToUpper(s.Text(i+1)) + " " + cannotUndo
+	}
+	if s.Is(i, "ALTER") && s.Is(i+1, "INDEX") && s.Is(i+3, "ON") {
+		if _, action := s.NameAt(i + 4); s.Is(action, "ABORT", "PAUSE", "RESUME") {
+			return "acts on a resumable operation, which is outside any transaction"
+		}
+	}
+	return ""
 }
 
 // SingleModification checks that a reversible script is exactly one INSERT, UPDATE, DELETE or
@@ -104,31 +146,4 @@ func (s *Stream) skipCommonTables(i int) int {
 		}
 	}
 	return i
-}
-
-// CheckPlanOnly refuses a script that could take its session out of plan mode, and so run.
-func CheckPlanOnly(script *Script) *Refusal {
-	for b := range script.Batches {
-		s := &script.Batches[b].Stream
-		for i, t := range s.Tokens {
-			if t.Kind == Unclear {
-				return s.refuseUnclear(i)
-			}
-			word := t.Keyword()
-			if t.Kind == Quoted {
-				word = keywords[lookupKeyword(s.Identifier(i))]
-			}
-			switch word {
-			case "SHOWPLAN_XML", "SHOWPLAN_ALL", "SHOWPLAN_TEXT", "NOEXEC", "PARSEONLY", "FMTONLY":
-				if s.Is(i-1, "SET") || s.IsSymbol(i-1, ",") && (t.Kind == Word || s.Is(i+1, "ON", "OFF")) {
-					return s.refuse(i, "would change the plan mode")
-				}
-			case "XML", "PROFILE":
-				if s.Is(s.listStart(i)-1, "STATISTICS") {
-					return s.refuse(i, "would change the plan mode")
-				}
-			}
-		}
-	}
-	return nil
 }
