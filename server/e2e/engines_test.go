@@ -186,7 +186,7 @@ func TestPostgresSurvivesAKilledBackend(t *testing.T) {
 		l.fails(replyOf(l.await(answer)), says)
 		l.must("a-rw", "SELECT 1")
 	}
-	kill("query = 'DISCARD ALL'") // an idle one
+	kill("state = 'idle'")
 	l.must("a-rw", "CREATE TABLE t (n int)")
 
 	l.fails(l.query("a", "SELECT pg_sleep(60)", object{"timeoutSeconds": 0.3}), "cancelled")
@@ -207,7 +207,7 @@ func TestPostgresLoginsAreVerified(t *testing.T) {
 	h.env = append(h.env, fmt.Sprint("PGPASSWORD=", l.written["password"]), "PGSSLMODE=disable")
 	c := h.start()
 	c.fails(c.query("unverified", "SELECT 1"), "caFile")
-	lacks(t, c.fails(c.query("wrong", "SELECT 1"), "password authentication failed").text, "hunter22")
+	lacks(t, c.fails(c.query("wrong", "SELECT 1"), "authentication failed").text, "hunter22")
 	c.fails(c.query("none", "SELECT 1"), "cannot connect")
 }
 
@@ -254,7 +254,7 @@ func TestDemo(t *testing.T) {
 }
 
 func TestWritesOnOtherEnginesAreCountedTruly(t *testing.T) {
-	for name, begin := range map[string]func(*testing.T, ...string) *live{"sqlite": startSQLite, "postgres": startPostgres} {
+	for name, begin := range otherEngines {
 		t.Run(name, func(t *testing.T) {
 			l := begin(t, "a")
 			l.must("a-rw", "CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (p int REFERENCES p (id) DEFERRABLE INITIALLY DEFERRED); INSERT INTO p VALUES (1), (2), (3)")

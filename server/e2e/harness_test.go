@@ -353,7 +353,8 @@ type reply struct {
 	Metadata             struct{ Connection, Server, Database string }
 	RowCount             int
 	RowsAffected         []int
-	Messages             []string
+	Reaches              json.RawMessage
+	Unseen, Messages     []string
 	Recordsets           [][]json.RawMessage
 }
 

@@ -19,6 +19,7 @@ var layers = []string{
 	"catalog",
 	"mssql postgres sqlite showplan deadlock review",
 	"stepwise",
+	"engine/pool engine/dial",
 	"engine",
 	"config xmltree",
 	"dialect exports",

@@ -66,7 +66,7 @@ func TestWriteIsSentOnceAndItsFateIsTold(t *testing.T) {
 	equal(t, []int{server.History().Count("cut"), server.History().Count("slow")}, []int{1, 1})
 
 	c.fails(c.query("a", "DELETE three; DELETE bad"), `"rowsAffected":[3]`, "are not undone", `"number":547`)
-	c.fails(c.query("a", "BEGIN TRAN; DELETE three"), "left a transaction open", "rolled back")
+	c.fails(c.query("a", "BEGIN TRAN; DELETE three"), "left a transaction open", "Rolled back")
 	equal(t, server.History().InTransaction, 0) // before the reply, not after it
 	equal(t, c.ok(c.query("a", "BEGIN TRAN\nGO\nDELETE three\nGO\nCOMMIT")).Outcome, "")
 }

@@ -39,8 +39,7 @@ const ComparedParts = Columns | Indexes | Constraints | Sources | Settings
 func Compare(source, target *Schema) *Comparison {
 	c := &comparer{source: source, target: target}
 	c.differ("collation", "the database", source.Collation, target.Collation)
-	fullName := func(o **Object) string { return (*o).FullName() }
-	for _, p := range pair(WithoutShadows(source.Objects), WithoutShadows(target.Objects), fullName) {
+	for _, p := range pair(source.Objects, target.Objects, func(o **Object) string { return (*o).FullName() }) {
 		c.Compared++
 		switch {
 		case p.a == nil:
@@ -118,8 +117,6 @@ func (c *comparer) objects(a, b *Object) {
 	switch {
 	case a.Kind() != b.Kind():
 		c.differ(kind, name, kind, string(b.Kind()))
-	case a.Virtual != "" || b.Virtual != "": // the module's arguments say everything
-		c.differ("virtual table", name, a.Virtual, b.Virtual)
 	case a.Kind() == Table:
 		c.columns(a, b)
 		c.members(name, membersOf(a), membersOf(b))
@@ -132,16 +129,9 @@ func (c *comparer) objects(a, b *Object) {
 			c.Differences = append(c.Differences, Difference{Kind: kind, Object: name, Diff: diff})
 		}
 	}
-	if a.Kind() == b.Kind() {
-		c.differ(kind, name, a.enabled(), b.enabled())
+	if enabled := map[bool]string{true: "disabled", false: "enabled"}; a.Kind() == b.Kind() {
+		c.differ(kind, name, enabled[a.Disabled], enabled[b.Disabled])
 	}
-}
-
-func (o *Object) enabled() string {
-	if o.Disabled {
-		return "disabled"
-	}
-	return "enabled"
 }
 
 // normalise drops line ends, spaces at the ends of lines, and blank lines around the source.
@@ -227,16 +217,7 @@ func membersOf(o *Object) (members []member) {
 
 // Shape is the index without its name.
 func (i *Index) Shape() string {
-	shape := i.Type + " (" + i.KeyList() + ")"
-	if i.Unique {
-		shape = "unique " + shape
-	}
-	if i.NullsNotDistinct {
-		shape += " NULLS NOT DISTINCT"
-	}
-	if i.Deferrable {
-		shape += " DEFERRABLE"
-	}
+	shape := map[bool]string{true: "unique "}[i.Unique] + i.Type + " (" + i.KeyList() + ")"
 	if len(i.Included) > 0 {
 		shape += " INCLUDE (" + strings.Join(slices.Sorted(slices.Values(i.Included)), ", ") + ")"
 	}

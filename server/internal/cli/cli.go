@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime"
 	"syscall"
 	"time"
@@ -21,6 +20,7 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/audit"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/demo"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/pool"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/exports"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/serve"
@@ -73,6 +73,7 @@ func Main(version string) int {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	defer pool.AwaitHolds()
 	if os.Getenv(config.PackageVariable) != "" {
 		go whenOrphaned(stop)
 	}
@@ -99,12 +100,13 @@ func (line *commandLine) parse(version string, stdout io.Writer) (command func(*
 	return func(a *app) error { return parsed.Run(a) }, err
 }
 
-func (a *app) run(command func(*app) error) error {
+func (a *app) run(command func(*app) error) (err error) {
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: a.LogLevel})))
-	if err := a.openAuditLog(); err != nil {
-		return err
+	if a.AuditLog != "" {
+		if a.audit, err = audit.Open(config.Absolute(a.AuditLog)); err != nil {
+			return err
+		}
 	}
-	defer a.audit.Flush()
 	if a.Demo {
 		file, err := demo.Fleet()
 		if err != nil {
@@ -114,20 +116,6 @@ func (a *app) run(command func(*app) error) error {
 		a.fleet = fleet.Fixed(file)
 	}
 	return command(a)
-}
-
-func (a *app) openAuditLog() (err error) {
-	if a.AuditLog == "" {
-		return nil
-	}
-	path := config.Absolute(a.AuditLog)
-	// audit.Open knows other files by their content, but this one may be empty or not there yet.
-	explicit, _ := config.ExplicitPath(a.Connections)
-	if path == explicit || filepath.Base(path) == filepath.Base(config.UserPath()) {
-		return errors.New("--audit-log names the connections file; give the audit log a file of its own")
-	}
-	a.audit, err = audit.Open(path)
-	return err
 }
 
 // whenOrphaned acts if the npm launcher is killed outright, and so cannot pass on a signal.

@@ -160,7 +160,7 @@ func (r *reader) tuning(e *Entry) {
 	}
 	e.AcquireTimeout = r.milliseconds("pool.acquireTimeoutMillis", 30*time.Second)
 	e.IdleTimeout = r.milliseconds("pool.idleTimeoutMillis", 30*time.Second)
-	e.PoolSize = r.integer("pool.max", 10, 1, math.MaxInt16)
+	e.PoolSize = r.integer("pool.max", DefaultPoolSize, 1, math.MaxInt16)
 	e.LoginRetries = r.integer("maxRetriesOnTransientErrors", 3, 0, 1000)
 	e.LoginRetryInterval = r.milliseconds("connectionRetryInterval", 500*time.Millisecond)
 	e.AppName = r.label("appName", 128)

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
 
@@ -16,13 +17,15 @@ type Request struct {
 	SQL      string
 	Database string        // "" is the entry's
 	Timeout  time.Duration // from when a session is ready; zero is none
+	// Parses, if set, is shared by the requests that send this same SQL to many sources.
+	Parses *Parses
 	// ReadOnly guards the request whatever the entry allows.
 	ReadOnly bool
 	// Reader names what only reads, if that is not the tool.
 	Reader string
-	// BeforeWrite, if set, is the last that can stop a write.
+	// BeforeWrite runs just before a write is sent. If it fails, the write is not sent.
 	BeforeWrite func() error
-	// Approved: the person has allowed this very request.
+	// Approved says that the person has allowed this very request.
 	Approved   bool
 	DryRun     bool
 	ExpectRows *int64
@@ -30,116 +33,97 @@ type Request struct {
 	WithPlans bool
 }
 
-// Report is what became of a request, whether or not it failed.
-type Report struct {
-	Database  string // the one that answered; "" if none did
-	Log       result.Log
-	Sent      bool
-	MayWrite  bool
-	Plans     Plans
-	Cancelled bool   // at the sink's cap
-	Outcome   string // of a write, where the counts do not say it all
-	// Fate is what became of a write that was sent, and Affected the sum of its counts.
-	Fate     Fate
-	Affected int64
-}
-
-// Fate is what became of a write.
-type Fate string
-
-// The fates of a write.
-const (
-	FateApplied    Fate = "applied"
-	FateDryRun     Fate = "dry-run"
-	FateRolledBack Fate = "rolled-back"
-	FateFailed     Fate = "failed" // before it had changed anything
-	FatePartial    Fate = "partial"
-	FateUnknown    Fate = "unknown"
-)
-
-// NeedsApproval is the error for a write on a connection that asks first. Nothing was sent.
-type NeedsApproval struct{ Refusal *tsql.Refusal }
-
-func (e *NeedsApproval) Error() string {
-	return fmt.Sprintf("not run: %v. This connection asks the person before a write, and this client cannot ask. "+
-		`Only the person may allow it, by setting "readOnly": false on the connection; do not edit the file yourself`, e.Refusal)
-}
-
-// Plans are a request's actual plans. A loop makes one at each turn, so they are bounded.
-type Plans struct {
-	XML     []string
-	Dropped int
-	bytes   int
-}
-
-// Add keeps a plan, or counts it.
-func (p *Plans) Add(value any) {
-	const mostBytes = 32 << 20
-	xml, _ := value.(string)
-	if p.bytes += len(xml); p.bytes > mostBytes {
-		p.Dropped++
-	} else {
-		p.XML = append(p.XML, xml)
-	}
-}
-
 // IsTrial reports whether a write runs in a transaction of ours.
 func (r *Request) IsTrial() bool { return r.DryRun || r.ExpectRows != nil }
 
-// Admit applies the write mode to a request that is more than a plain read. The refusal is why the
-// SQL may write, and unfit is what else speaks against sending it.
-func (r *Request) Admit(entry *config.Entry, refusal *tsql.Refusal, unfit error) error {
+// Parses keeps what each engine makes of one SQL text, so that it is lexed once for all sources.
+type Parses struct{ byEngine sync.Map }
+
+// ParseOnce parses the request's SQL, unless another request that shares its Parses has.
+func ParseOnce[Script any](r *Request, entry *config.Entry, parse func(string) (Script, error)) (Script, error) {
+	if r.Parses == nil {
+		return parse(r.SQL)
+	}
+	once := sync.OnceValues(func() (Script, error) { return parse(r.SQL) })
+	first, _ := r.Parses.byEngine.LoadOrStore(entry.Dialect, once)
+	return first.(func() (Script, error))()
+}
+
+// Write is what an engine makes of SQL that is more than a plain read, before it sends anything.
+type Write struct {
+	// Refusal is why the SQL may write. It is nil for a read that came with expectRows.
+	Refusal *tsql.Refusal
+	// Unfit is what else speaks against sending it.
+	Unfit error
+	// Preview is called only if the person must be asked.
+	Preview func() Preview
+}
+
+// Preview is what the person should notice in a write before allowing it.
+type Preview struct {
+	// OtherDatabases are those that the SQL moves to or names, each with how it does so.
+	OtherDatabases []string
+	Warnings       []string
+}
+
+// NeedsApproval is the error for a write on a connection that asks first. Nothing was sent.
+type NeedsApproval struct {
+	Refusal *tsql.Refusal
+	Preview
+}
+
+func (e *NeedsApproval) Error() string {
+	return fmt.Sprintf("not run: %v. This connection asks the person before a write, and this client cannot ask. "+
+		`Only the person may allow it, by setting "readOnly": false on the connection; do not edit the file yourself`,
+		e.Refusal)
+}
+
+// NoWhere is the warning for an UPDATE or DELETE that nothing limits.
+func NoWhere(verb string, line int) string {
+	return fmt.Sprintf("The %s on line %d has no WHERE.", strings.ToUpper(verb), line)
+}
+
+// Admit applies the write mode. After nil, the write may be sent.
+func (r *Request) Admit(entry *config.Entry, w Write) error {
 	switch {
-	case refusal != nil && r.ReadOnly:
-		return fmt.Errorf("not run: %s only reads, and %w", cmp.Or(r.Reader, "this tool"), refusal)
-	case refusal != nil && entry.Mode == config.ReadOnly:
-		return fmt.Errorf("not run: the connection is read-only, and %w. If that word is a name, write it as %s; "+
-			"if a change is wanted, give the person the SQL to run", refusal, entry.Dialect.AlwaysQuote("name"))
-	case unfit != nil:
-		return unfit
-	case refusal == nil:
+	case w.Refusal != nil && r.ReadOnly:
+		return fmt.Errorf("not run: %s only reads, and %w", cmp.Or(r.Reader, "this tool"), w.Refusal)
+	case w.Refusal != nil && entry.Mode == config.ReadOnly:
+		return readOnlyError(entry, w.Refusal)
+	case w.Unfit != nil:
+		return w.Unfit
+	case w.Refusal == nil:
 		return errors.New("not run: expectRows is for a change to a permanent table")
 	case entry.Mode == config.AskFirst && !r.Approved:
-		return &NeedsApproval{refusal}
+		return &NeedsApproval{w.Refusal, w.Preview()}
 	case r.BeforeWrite != nil:
 		return r.BeforeWrite()
 	}
 	return nil
 }
 
-// Unmet is the error if a statement's count is not the expected one.
-func (r *Request) Unmet(count int64) error {
-	if r.ExpectRows == nil || count == *r.ExpectRows {
-		return nil
+func readOnlyError(entry *config.Entry, refusal *tsql.Refusal) error {
+	advice := "If a change is wanted, give the person the SQL to run"
+	// Quotes help only where a keyword was the reason: a function or a procedure stays one.
+	if strings.HasPrefix(refusal.Reason, "may write") {
+		advice = fmt.Sprintf("If that word is a name, write it as %s; if a change is wanted, give the person the SQL to run",
+			entry.Dialect.AlwaysQuote("name"))
 	}
-	return fmt.Errorf("the statement affected %d rows, and expectRows is %d", count, *r.ExpectRows)
+	return fmt.Errorf("not run: the connection is read-only, and %w. %s", refusal, advice)
 }
 
-// The outcomes of a write.
-const (
-	Unknown   = "Unknown: it was sent once, and may have been applied in full, in part or not at all. Check with a SELECT before sending it again."
-	Partial   = "Statements that succeeded are not undone, unless a transaction or the error rolled them back; rowsAffected has their counts. Check before sending them again."
-	Nothing   = "Rolled back: nothing was changed."
-	DryRun    = "Dry run. " + Nothing
-	DryRead   = "Dry run of a batch that only reads: nothing was changed."
-	Committed = "Committed: %d rows, as expected."
-)
-
-// Settle words the end of a plain write. A transaction left open, which the engine has rolled
-// back, would be lost unseen, so it is an error.
-func (r *Report) Settle(leftOpen bool, failure error) error {
+// Unmet is the error if a statement's own count is not the expected one. With expectRows 0, the
+// rows that it changed in all, through triggers, must be none too.
+func (r *Request) Unmet(own, inAll int64) error {
 	switch {
-	case leftOpen:
-		r.Outcome = "The open transaction was rolled back, so the changes inside it are gone, whatever rowsAffected says. Anything committed before it stays."
-		if failure == nil {
-			failure = errors.New("the batch left a transaction open, and no transaction outlives a call. Send BEGIN and COMMIT in one call, or use dryRun")
-		}
-	case failure != nil:
-		r.Outcome = Partial
-	default:
-		r.Outcome = ""
+	case r.ExpectRows == nil:
+		return nil
+	case own != *r.ExpectRows:
+		return fmt.Errorf("the statement affected %d rows, and expectRows is %d", own, *r.ExpectRows)
+	case own == 0 && inAll > 0:
+		return fmt.Errorf("the statement's own count is 0, but triggers or rules changed %d rows, and expectRows is 0", inAll)
 	}
-	return failure
+	return nil
 }
 
 // Irreversible is the error for a trial that could not be rolled back.

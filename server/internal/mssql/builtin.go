@@ -3,11 +3,11 @@ package mssql
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
 	"maps"
 	"slices"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/pool"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
@@ -23,14 +23,14 @@ func (p *Pool) Read(ctx context.Context, database, sql string, params map[string
 	// Waiting behind a schema change would add one more session to its queue. The setting is put
 	// back for engines that do not scope it.
 	sql = "SET LOCK_TIMEOUT 5000;\n" + sql + "\n" + restoreLockTimeout
-	use := usage{database: database, timeout: p.entry.RequestTimeout}
-	err = p.use(ctx, use, func(ctx context.Context, s *session) (_ bool, err error) {
+	usage := pool.Usage{Database: database, Timeout: p.Entry().RequestTimeout}
+	err = p.use(ctx, usage, nothing, func(ctx context.Context, s *session) (err error) {
 		answered = s.database
 		tables, err = s.fetch(ctx, sql, args...)
-		if _, raised := errors.AsType[*engine.ServerErrors](err); raised { // it may have stopped before that
+		if engine.IsRaised(err) { // it may have stopped before that
 			_, _ = s.fetch(ctx, restoreLockTimeout)
 		}
-		return false, err
+		return err
 	})
 	return tables, answered, err
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/pool"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
@@ -37,8 +38,8 @@ const cannotOpenDatabase = 4060
 var transientErrors = []int{10928, 10929, 40197, 40501, 40613}
 
 // connect opens a session within the entry's time limit. Its error says what to do next.
-func (p *Pool) connect(database string) (*session, error) {
-	e := p.entry
+func (p *Pool) connect(database string) (pool.Session, error) {
+	e := p.Entry()
 	ctx, cancel := engine.WithTimeout(context.Background(), e.ConnectTimeout)
 	defer cancel()
 	for attempt, using := 0, database; ; attempt++ {
@@ -56,7 +57,11 @@ func (p *Pool) connect(database string) (*session, error) {
 		}
 		transient := refused != nil && refused.Has(transientErrors...) || wrongDatabase && strings.Contains(e.Address.Host, ".database.")
 		if !transient || attempt >= e.LoginRetries || !sleep(ctx, e.LoginRetryInterval) {
-			return nil, errors.New(e.Login.Redact(explainLogin(e, link, err)))
+			failure := &engine.ConnectError{Message: e.Login.Redact(explainLogin(e, link, err))}
+			if link.reached() == dialling && (errors.As(err, new(net.Error)) || ctx.Err() != nil) {
+				failure.Kind = engine.Unreachable
+			}
+			return nil, failure
 		}
 	}
 }
@@ -98,7 +103,7 @@ func (p *Pool) loginInTime(ctx context.Context, link *dialer, database string) (
 }
 
 func (p *Pool) login(ctx context.Context, link *dialer, database string) (*session, error) {
-	address := p.entry.Address
+	address := p.Entry().Address
 	if address.Port == 0 {
 		var err error
 		if address.Port, err = browse(ctx, address); err != nil {
@@ -120,18 +125,21 @@ func (p *Pool) login(ctx context.Context, link *dialer, database string) (*sessi
 	} else if err != nil {
 		return nil, err
 	}
-	s := &session{conn: conn.(*gomssql.Conn), socket: link.current()}
+	s := &session{conn: conn.(*gomssql.Conn), link: link.current(), settings: p.Entry().SessionSettings}
 	start := time.Now()
-	state, err := s.state(ctx, settingsSQL(p.entry.SessionSettings))
+	state, err := s.applySettings(ctx)
+	s.link.RoundTrip = time.Since(start)
 	if errors.Is(err, errNoState) {
-		state.Database, err = database, nil
+		s.database = database
+		return s, nil
 	}
-	s.database, s.roundTrip = state.Database, time.Since(start)
+	s.database = state.Database
+	s.holdsMessages = state.HoldsMessages
 	return s, err
 }
 
 func (p *Pool) connector(link *dialer, address config.Address, database string) (*gomssql.Connector, error) {
-	e := p.entry
+	e := p.Entry()
 	hostname, _ := os.Hostname()
 	cfg := msdsn.Config{
 		Host: address.Host, Port: uint64(address.Port), Instance: address.Instance, Database: database,

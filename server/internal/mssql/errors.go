@@ -3,8 +3,6 @@ package mssql
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
 
 	gomssql "github.com/microsoft/go-mssqldb"
 
@@ -49,19 +47,14 @@ func serverError(e gomssql.Error, lineOffset int) result.ServerError {
 	return result.ServerError{Number: int(e.Number), Line: line, Procedure: e.ProcName, Message: e.Message}
 }
 
-// linkError is a connection that failed under a request.
-type linkError struct{ cause error }
-
-func (e *linkError) Error() string {
-	cause := e.cause
+// linkLost words a connection that failed under a request.
+func linkLost(cause error) error {
 	if stream, ok := errors.AsType[gomssql.StreamError](cause); ok {
 		cause = stream.InnerError
 	}
+	lost := &engine.LinkError{Cause: cause}
 	if fatal, ok := errors.AsType[gomssql.Error](cause); ok {
-		return "the server ended the connection: " + fatal.Message
+		lost.Farewell = fatal.Message
 	}
-	if errors.Is(cause, io.EOF) || errors.Is(cause, io.ErrUnexpectedEOF) {
-		return engine.LinkLost
-	}
-	return fmt.Sprintf("%s (%v)", engine.LinkLost, cause)
+	return lost
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/pool"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
@@ -23,28 +24,29 @@ func (p *Pool) Explain(ctx context.Context, database, sql string) (plans []strin
 	if refusal := tsql.CheckPlanOnly(script); refusal != nil {
 		return nil, "", fmt.Errorf("not sent: %w. Send only the statements to be planned", refusal)
 	}
-	use := usage{database: database, timeout: p.entry.RequestTimeout, cleanup: discard, once: true}
-	err = p.use(ctx, use, func(ctx context.Context, s *session) (bool, error) {
+	usage := pool.Usage{Database: database, Timeout: p.Entry().RequestTimeout, Verify: true}
+	err = p.use(ctx, usage, discard, func(ctx context.Context, s *session) error {
 		answered = s.database
 		if err := s.enterPlanMode(ctx); err != nil {
-			return true, err
+			return err
 		}
+		s.begun = true
 		for i := range script.Batches {
 			var tables result.Tables
 			var log result.Log
 			batch := &script.Batches[i]
 			if err := s.run(ctx, &exchange{sql: batch.SQL, sink: &tables, log: &log, lineOffset: batch.FirstLine - 1}); err != nil {
-				return true, err
+				return err
 			}
-			if log.Errors.Len() > 0 {
-				return true, batchFailure(&log, i, len(script.Batches))
+			if err := batchFailure(&log, i, len(script.Batches)); err != nil {
+				return err
 			}
 			plans = append(plans, plansIn(tables)...)
 		}
-		return true, nil
+		return nil
 	})
 	if raised, ok := errors.AsType[*engine.ServerErrors](err); ok && raised.Has(showplanDenied) {
-		err = fmt.Errorf("%w It needs: GRANT SHOWPLAN TO %s", err, engine.Grantee(p.entry.Login))
+		err = fmt.Errorf("%w It needs: GRANT SHOWPLAN TO %s", err, engine.Grantee(p.Entry().Login))
 	}
 	return plans, answered, err
 }

@@ -61,14 +61,18 @@ func (s *session) run(ctx context.Context, x *exchange) error {
 		return context.Cause(ctx)
 	}
 	if s.broken {
-		return &linkError{net.ErrClosed}
+		return linkLost(net.ErrClosed)
+	}
+	prefix, err := s.checkLink(ctx)
+	if err != nil {
+		return err
 	}
 	r := &response{exchange: x, marks: make(chan bool, 32), drained: make(chan struct{})}
 	// The driver takes a deadline for a network fault and sends no attention, so it only sees a cancel.
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	stopWatching := context.AfterFunc(ctx, func() {
 		r.cancel()
-		time.AfterFunc(attentionGrace, func() { _ = s.socket.Close() })
+		time.AfterFunc(attentionGrace, func() { _ = s.link.Close() })
 	})
 	s.broken = true // until proved otherwise, a panic included
 	defer func() {
@@ -79,7 +83,7 @@ func (s *session) run(ctx context.Context, x *exchange) error {
 			r.cancel()
 		}
 	}()
-	err := r.send(s.conn)
+	err = r.send(s.conn, prefix)
 	if err == nil {
 		err = r.receive()
 	}
@@ -87,7 +91,7 @@ func (s *session) run(ctx context.Context, x *exchange) error {
 	case err != nil && ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil:
-		return &linkError{err}
+		return linkLost(err)
 	case x.sinkFull && !x.finish:
 		s.unfinished = r
 	}
@@ -95,9 +99,9 @@ func (s *session) run(ctx context.Context, x *exchange) error {
 	return nil
 }
 
-func (r *response) send(conn *gomssql.Conn) error {
+func (r *response) send(conn *gomssql.Conn, prefix string) error {
 	// Without the line feed the driver would send one word as a procedure call.
-	sql := r.sql + "\n"
+	sql := prefix + r.sql + "\n"
 	if len(sql) > 10 && strings.EqualFold(sql[:10], "INSERTBULK") { // the driver's own command
 		sql = " " + sql
 	}
@@ -169,8 +173,12 @@ func (r *response) readResultSet() error {
 	if r.sinkFull && !r.finish {
 		return nil
 	}
+	before := r.rows
 	return r.eachRow(values, func() bool {
-		if r.rows++; !r.sinkFull {
+		if columns[0].Type != result.Document || r.rows == before { // a document's chunks are one row
+			r.rows++
+		}
+		if !r.sinkFull {
 			for _, i := range variants {
 				values[i] = variantValue(values[i])
 			}
@@ -211,9 +219,11 @@ func (r *response) drainMessages() {
 		case sqlexp.MsgNextResultSet:
 			r.addMark(false)
 		case sqlexp.MsgRowsAffected:
-			r.log.Counts.Add(m.Count)
+			r.log.AddCount(m.Count)
 		case sqlexp.MsgNotice:
-			r.log.AddMessage(m.Message.String())
+			if text := m.Message.String(); text != signOfLife {
+				r.log.AddMessage(text)
+			}
 		case sqlexp.MsgError:
 			if e, ok := m.Error.(gomssql.Error); ok { //nolint:errorlint // a wrapped one is a broken stream
 				r.log.AddError(serverError(e, r.lineOffset))
@@ -240,7 +250,7 @@ func (r *response) addMark(startsResultSet bool) {
 func (s *session) cancelUnfinished() {
 	r := s.unfinished
 	s.unfinished = nil
-	giveUp := time.AfterFunc(s.patience(), func() { _ = s.socket.Close() })
+	giveUp := time.AfterFunc(s.link.Patience(), func() { _ = s.link.Close() })
 	err := r.stream.Close()
 	r.cancel()
 	s.broken = !giveUp.Stop() || err != nil || s.broken

@@ -2,130 +2,134 @@ package postgres
 
 import (
 	"context"
-	"database/sql/driver"
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
+	"math/rand/v2"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/dial"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/stepwise"
 )
 
-type session struct {
-	conn     *pgconn.PgConn
-	database string
-	log      *result.Log // of the statement that is running
-	// abandoned: the server is still sending rows that nobody will read.
-	abandoned bool
-}
+// idle is the status of a session outside any transaction.
+const idle = 'I'
 
-const patience, cancelTime = 2 * time.Second, 400 * time.Millisecond
+type session struct {
+	entry    *config.Entry
+	database string
+	conn     *pgconn.PgConn
+	link     *dial.Link
+	sending  sync.WaitGroup
+
+	// pooled says that a pooler stands in between, which may hand the server's session to another
+	// client whenever no transaction is open.
+	pooled bool
+	// needsIsolation says that the default level is serializable, which a standby cannot do.
+	needsIsolation bool
+
+	// What the server last reported.
+	status        byte
+	dateStyle     string
+	wrongEncoding bool
+
+	doubted bool
+	broken  bool
+	dirty   bool
+	// unread is an answer that filled its sink. The program's exit waits until it is dealt with.
+	unread      *exchange
+	releaseExit func()
+
+	log     *result.Log // of the statement that is running
+	writing *writing    // nil unless the call writes
+}
 
 func (s *session) Database() string { return s.database }
 
-func (s *session) InTransaction() bool { return !s.conn.IsClosed() && s.conn.TxStatus() != 'I' }
+func (s *session) Doubt() { s.doubted = true }
 
-func (s *session) exec(ctx context.Context, sql string) error { return s.conn.Exec(ctx, sql).Close() }
+func (s *session) IsClean() bool { return !s.broken && !s.dirty && s.unread == nil }
 
-func (s *session) Start(ctx context.Context, reading bool) error {
-	if reading { // after its first query, a transaction cannot be made writable
-		return s.exec(ctx, "BEGIN READ ONLY; SELECT 1")
+func (s *session) noteSetting(name, value string) {
+	switch name {
+	case "DateStyle":
+		s.dateStyle = value
+	case "client_encoding":
+		s.wrongEncoding = value != "UTF8"
 	}
-	return s.exec(ctx, ";")
 }
 
-func (s *session) CheckDeferred(ctx context.Context) error {
-	if err := s.exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
-		return fmt.Errorf("it could not be committed: %w", err)
-	}
-	return nil
-}
-
-func (s *session) Reset() bool {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+func (s *session) Clean() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), 4*s.link.Patience())
 	defer cancel()
-	if s.abandoned {
-		_ = s.conn.CancelRequest(ctx)
+	if s.unread != nil && s.drain(ctx) != nil {
 		return false
 	}
-	return (!s.InTransaction() || s.exec(ctx, "ROLLBACK") == nil) && s.exec(ctx, "DISCARD ALL") == nil
+	var requests []*request
+	if s.status != idle {
+		requests = append(requests, command("ROLLBACK"))
+	}
+	if s.pooled && s.writing != nil {
+		requests = append(requests, s.resetForPooler()...)
+	}
+	requests = append(requests, command("BEGIN ISOLATION LEVEL READ COMMITTED"))
+	s.writing = nil
+	s.dirty = false
+	return s.run(ctx, append(requests, s.endRead()...)...) == nil
 }
 
-// Close drops the socket, which rolls back, and cannot wait on a silent server.
-func (s *session) Close() { _ = s.conn.Conn().Close() }
+// endRead ends a transaction, and undoes what its rollback does not. Behind a pooler that is only
+// the seed: the rest of the server's session may be another client's.
+func (s *session) endRead() []*request {
+	reseed := &request{sql: "SELECT pg_catalog.setseed($1)", args: [][]byte{fmt.Append(nil, 2*rand.Float64()-1)}}
+	requests := []*request{reseed, command("ROLLBACK")}
+	if s.pooled {
+		return append(requests, syncPoint())
+	}
+	if s.needsIsolation {
+		requests = append(requests,
+			command("BEGIN"), command("SET default_transaction_isolation = 'read committed'"), command("COMMIT"))
+	}
+	return append(requests, command("DISCARD ALL"), syncPoint())
+}
 
-// Run uses the extended protocol, in which the server itself refuses a second statement.
-func (s *session) Run(ctx context.Context, step *stepwise.Step) error {
-	s.log = step.Log
-	defer func() { s.log = nil }()
-	sql, args := numbered(step.Prefix+step.SQL(), step.Params)
-	rows := s.conn.ExecParams(ctx, sql, args, nil, nil, nil)
-	fields := rows.FieldDescriptions()
-	columns, values := describe(fields), make([]driver.Value, len(fields))
-	if len(fields) > 0 && !step.SinkFull {
-		step.SinkFull = !step.Sink.Begin(columns)
+// resetForPooler undoes a write's settings before the server's session goes to another client. The
+// pooler takes the reset values for ours, so the login's are set again.
+func (s *session) resetForPooler() []*request {
+	const again = `SELECT pg_catalog.set_config('client_encoding', 'UTF8', false),
+		pg_catalog.set_config('standard_conforming_strings', 'on', false),
+		pg_catalog.set_config('application_name', $1, false)`
+	return []*request{
+		command("DISCARD ALL"),
+		command("BEGIN"),
+		{sql: again, args: [][]byte{[]byte(s.applicationName())}},
+		command("COMMIT"),
 	}
-	for (!step.SinkFull || step.Finish) && rows.NextRow() {
-		if !step.SinkFull && len(fields) > 0 {
-			for i, text := range rows.Values() {
-				values[i] = valueOf(fields[i].DataTypeOID, text)
-			}
-			step.SinkFull = !step.Sink.Row(values)
-		}
+}
+
+// Close drops the socket, which rolls back.
+func (s *session) Close() {
+	if s.IsClean() { // a goodbye keeps the server's log quiet
+		_ = s.link.SetWriteDeadline(time.Now().Add(10 * time.Millisecond))
+		_, _ = s.conn.Conn().Write([]byte{'X', 0, 0, 0, 4})
 	}
-	if s.abandoned = step.SinkFull && !step.Finish; s.abandoned {
+	if s.releaseExit != nil {
+		s.releaseExit()
+	}
+	_ = s.link.Close()
+}
+
+// setSearchPath is nil if the entry has none. The scope is LOCAL or SESSION.
+func (s *session) setSearchPath(scope string) []*request {
+	if len(s.entry.SearchPath) == 0 {
 		return nil
 	}
-	tag, err := rows.Close()
-	if s.conn.IsClosed() { // the library cancels in the background, which an exit would cut short
-		select {
-		case <-s.conn.CleanupDone():
-		case <-time.After(cancelTime):
-		}
+	var schemas []string
+	for _, name := range s.entry.SearchPath {
+		schemas = append(schemas, s.entry.Dialect.AlwaysQuote(name))
 	}
-	// The count of a WITH ... SELECT says nothing of the writes inside it.
-	if tag.Insert() || tag.Update() || tag.Delete() || tag.Select() && !step.Is(0, "WITH") || strings.HasPrefix(tag.String(), "MERGE") {
-		step.Affected = tag.RowsAffected()
-	}
-	return failure(err, step)
-}
-
-// numbered turns each @name of a built-in statement into $1, $2 and so on.
-func numbered(sql string, params map[string]any) (_ string, args [][]byte) {
-	for _, name := range slices.Sorted(maps.Keys(params)) {
-		if strings.Contains(sql, "@"+name) {
-			args = append(args, fmt.Append([]byte{}, params[name]))
-			sql = strings.ReplaceAll(sql, "@"+name, fmt.Sprint("$", len(args)))
-		}
-	}
-	return sql, args
-}
-
-var errorAdvice = map[string]string{
-	"42P01": `get_schema lists the tables; a name with capitals needs "quotes".`,
-	"42703": `get_schema lists a table's columns; a name with capitals needs "quotes".`,
-	"42501": "The login lacks a permission; tell the person, who can GRANT it.",
-	"25006": "It looked like a read, so it ran in a read-only transaction. To call a function that writes, use DO with PERFORM.",
-}
-
-func failure(err error, step *stepwise.Step) error {
-	raised, ok := errors.AsType[*pgconn.PgError](err)
-	switch {
-	case err == nil:
-		return nil
-	case !ok:
-		return fmt.Errorf("%s (%w)", engine.LinkLost, err)
-	case raised.SeverityUnlocalized != "ERROR":
-		return errors.New("the server ended the connection: " + raised.Message)
-	}
-	sql := []rune(step.SQL())
-	before := string(sql[:min(max(int(raised.Position)-1-len(step.Prefix), 0), len(sql))])
-	text := strings.TrimSpace(raised.Message + ". " + raised.Detail + " " + raised.Hint)
-	return &engine.ServerErrors{Product: "PostgreSQL", Advice: errorAdvice[raised.Code], All: []result.ServerError{{Code: raised.Code, Line: step.Line(len(before)), Message: text}}}
+	return []*request{command("SET " + scope + " search_path = " + strings.Join(schemas, ", "))}
 }

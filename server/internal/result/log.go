@@ -25,6 +25,14 @@ type Log struct {
 	Messages Ends[string]
 	Errors   Ends[ServerError]
 	Counts   Ends[int64]
+	// Affected is the sum of all counts, the ones that are no longer held too.
+	Affected int64
+}
+
+// AddCount records a statement's count of rows.
+func (l *Log) AddCount(rows int64) {
+	l.Counts.Add(rows)
+	l.Affected += rows
 }
 
 // AddMessage records PRINT output or the like.

@@ -25,7 +25,9 @@ type Reply struct {
 	Error     string
 	Outcome   string // what became of a write
 	MayWrite  bool
-	Cancelled bool // the batch was stopped at the cut
+	Reach     Reach
+	Cancelled bool  // the batch was stopped at the cut
+	RowsRead  int64 // the dropped ones too
 	// LoweredFrom is the maxRows that was asked for, if that was too many.
 	LoweredFrom int
 	Plan        any
@@ -33,16 +35,18 @@ type Reply struct {
 
 // head is in reading order: a client that clips long output keeps the start.
 type head struct {
-	Error        string   `json:"error,omitempty"`
-	Truncated    bool     `json:"truncated,omitempty"`
-	Note         string   `json:"note,omitempty"`
-	Outcome      string   `json:"outcome,omitempty"`
-	Errors       []any    `json:"errors,omitempty"`
-	Metadata     Metadata `json:"metadata"`
-	Plan         any      `json:"plan,omitempty"`
-	RowCount     int      `json:"rowCount"`
-	RowsAffected *[]any   `json:"rowsAffected,omitempty"`
-	Messages     []any    `json:"messages,omitempty"`
+	Error        string    `json:"error,omitempty"`
+	Truncated    bool      `json:"truncated,omitempty"`
+	Note         string    `json:"note,omitempty"`
+	Outcome      string    `json:"outcome,omitempty"`
+	Errors       []any     `json:"errors,omitempty"`
+	Metadata     Metadata  `json:"metadata"`
+	Plan         any       `json:"plan,omitempty"`
+	RowCount     int       `json:"rowCount"`
+	RowsAffected *[]any    `json:"rowsAffected,omitempty"`
+	Reaches      []Reached `json:"reaches,omitempty"`
+	Unseen       []string  `json:"unseen,omitempty"`
+	Messages     []any     `json:"messages,omitempty"`
 }
 
 // reserve covers the note and the protocol's envelope.
@@ -61,6 +65,9 @@ func (r *Reply) Text() string {
 	if r.MayWrite {
 		counts := append([]any{}, r.Log.Counts.render(limit/16)...)
 		h.RowsAffected = &counts
+		reach := r.Reach.within(limit / 16)
+		h.Reaches = reach.Tables
+		h.Unseen = reach.Unseen
 	}
 	h.RowCount = rows.count
 	text := JSON(&h)
@@ -94,9 +101,13 @@ func (r *Reply) note() string {
 		}
 		switch {
 		case r.MayWrite:
-			note = append(note, "More rows exist. The batch may write, so it was not cancelled: the rest was read and dropped. Do not run it again to see them.")
+			note = append(note, fmt.Sprintf("It returned %d rows in all. The batch may write, so it was not cancelled: "+
+				"the rest was read and dropped. Do not run it again to see them.", r.RowsRead))
 		case r.Cancelled:
 			note = append(note, moreRows, "The batch was cancelled there, so later statements did not run.")
+		case r.Error == "" && r.RowsRead > int64(rows.count):
+			note = append(note, fmt.Sprintf("It returned %d rows in all; narrow with WHERE, or page with OFFSET and FETCH.",
+				r.RowsRead))
 		default:
 			note = append(note, moreRows)
 		}

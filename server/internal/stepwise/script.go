@@ -45,10 +45,55 @@ func (s *Statement) Name(i int) string {
 	return ""
 }
 
+// Mentions reports whether any token is one of the words.
+func (s *Statement) Mentions(words ...string) bool {
+	for i := range s.Tokens {
+		if s.Is(i, words...) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsQuery reports whether it starts as a statement that returns rows does.
+func (s *Statement) IsQuery() bool { return s.Is(0, "SELECT", "VALUES", "TABLE", "(") }
+
+// ControlsTransaction reports whether it begins or ends a transaction or a savepoint.
+func (s *Statement) ControlsTransaction() bool {
+	if s.Is(1, "PREPARED") { // another transaction, which is a change like any other
+		return false
+	}
+	return s.Is(0, "BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "SAVEPOINT", "RELEASE") ||
+		s.Is(0, "PREPARE") && s.Is(1, "TRANSACTION")
+}
+
+// Commits reports whether it can make a transaction's work stay.
+func (s *Statement) Commits() bool {
+	return s.ControlsTransaction() && s.Is(0, "COMMIT", "END", "RELEASE", "PREPARE")
+}
+
+// RollsBack reports whether it undoes the session's whole transaction.
+func (s *Statement) RollsBack() bool {
+	return s.Is(0, "ROLLBACK", "ABORT") && !s.Mentions("TO", "PREPARED")
+}
+
+// Line is that of a byte of the statement, in the caller's SQL.
+func (s *Statement) Line(offset int) int {
+	sql := s.SQL()
+	return s.line + strings.Count(sql[:min(max(offset, 0), len(sql))], "\n")
+}
+
+func (s *Statement) lineOf(token int) int {
+	return s.Line(int(s.Tokens[token].Start - s.Tokens[0].Start))
+}
+
 // Refuse names a token and its line.
 func (s *Statement) Refuse(i int, reason string) *tsql.Refusal {
-	line := s.line + strings.Count(s.source[s.Tokens[0].Start:s.Tokens[i].Start], "\n")
-	return &tsql.Refusal{Word: result.Clip(s.Text(i), 40), Line: line, Reason: reason}
+	word := result.Clip(s.Text(i), 40)
+	if s.Tokens[i].Kind == Unclear || s.Tokens[i].Kind == Text {
+		word = "The text" // which may hold a password
+	}
+	return &tsql.Refusal{Word: word, Line: s.lineOf(i), Reason: reason}
 }
 
 // Split cuts SQL at each semicolon that is outside brackets and the body of a trigger or function.
@@ -82,65 +127,4 @@ func (s Syntax) Split(sql string) (script []*Statement, _ error) {
 		return nil, errors.New("not run: the SQL has no statement")
 	}
 	return script, nil
-}
-
-func firstRefusal(script []*Statement, judge func(*Statement) *tsql.Refusal) *tsql.Refusal {
-	for _, s := range script {
-		if refusal := judge(s); refusal != nil {
-			return refusal
-		}
-	}
-	return nil
-}
-
-// escapes finds what could outlast a rollback, or be hiding something that could.
-func (d *Driver) escapes(s *Statement) *tsql.Refusal {
-	for i, token := range s.Tokens {
-		if token.Kind == Unclear {
-			return s.Refuse(i, "starts a string, name or comment that cannot be read to its end")
-		} else if name := s.Name(i); name != "" && d.Escapes(name) {
-			return s.Refuse(i, "can act outside the transaction")
-		}
-	}
-	return nil
-}
-
-// mayWrite only tells which way a statement goes. What holds a read to reading is the engine.
-func (d *Driver) mayWrite(s *Statement) *tsql.Refusal {
-	if !s.Is(0, "SELECT", "WITH", "VALUES", "TABLE", "EXPLAIN", "(") && !d.Reports(s) {
-		return s.Refuse(0, "does not start a read")
-	}
-	for i := range s.Tokens {
-		if s.Is(i, "INSERT", "UPDATE", "DELETE", "MERGE", "INTO") || s.Is(0, "EXPLAIN") && s.Is(i, "CREATE", "EXECUTE", "REFRESH", "PRAGMA") {
-			return s.Refuse(i, "may write")
-		}
-	}
-	return d.escapes(s)
-}
-
-func (d *Driver) irreversible(s *Statement) *tsql.Refusal {
-	if s.Is(0, "BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "SAVEPOINT", "RELEASE", "PREPARE") {
-		return s.Refuse(0, "controls the transaction")
-	} else if s.Is(0, "CALL", "DO", "COPY", "VACUUM", "CHECKPOINT", "LOAD", "PRAGMA", "ATTACH") {
-		return s.Refuse(0, "does what a rollback may not undo")
-	}
-	return d.escapes(s)
-}
-
-func singleModification(script []*Statement) *tsql.Refusal {
-	if len(script) > 1 {
-		return script[1].Refuse(0, "starts a second statement")
-	} else if script[0].Is(2, "REPLACE") && script[0].Is(1, "OR") {
-		return script[0].Refuse(2, "deletes rows that are not counted")
-	} else if !script[0].Is(0, "INSERT", "UPDATE", "DELETE", "MERGE") { // a WITH may hold writes that are not counted
-		return script[0].Refuse(0, "does not start an INSERT, UPDATE, DELETE or MERGE")
-	}
-	return nil
-}
-
-func (d *Driver) unplannable(s *Statement) *tsql.Refusal {
-	if !s.Is(0, "SELECT", "WITH", "VALUES", "TABLE", "(", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE") {
-		return s.Refuse(0, "starts nothing that has a plan")
-	}
-	return d.escapes(s)
 }

@@ -30,7 +30,9 @@ func (c *session) answer(m message) {
 	if !c.server.Forget {
 		c.server.record(func(h *History) { h.Requests = append(h.Requests, r.Batch) })
 	}
-	if c.settings["SHOWPLAN_XML"] == "ON" && c.server.Plan != nil && !strings.Contains(r.Batch, "SHOWPLAN_XML") {
+	if _, asksReach := r.Params["names"]; asksReach {
+		r.answerReach()
+	} else if c.settings["SHOWPLAN_XML"] == "ON" && c.server.Plan != nil && !strings.Contains(r.Batch, "SHOWPLAN_XML") {
 		r.Table([]Column{Col("Microsoft SQL Server 2005 XML Showplan", "nvarchar(max)")}, []any{c.server.Plan(r.Batch)})
 	} else {
 		for _, statement := range splitStatements(r.Batch) {
@@ -40,6 +42,14 @@ func (c *session) answer(m message) {
 		}
 	}
 	r.finish(m.kind == packetRPC)
+}
+
+// answerReach says that no key or trigger carries a write further.
+func (r *Request) answerReach() {
+	r.Table([]Column{Col("sees_all", "int")}, []any{1})
+	for range 3 {
+		r.Table([]Column{Col("parent_name", "nvarchar(128)")})
+	}
 }
 
 var lineComment = regexp.MustCompile(`(?m)^--.*$`)
@@ -91,6 +101,9 @@ func (r *Request) execute(statement string) {
 	case strings.HasPrefix(upper, "SELECT @@ROWCOUNT AS LAST_COUNT"):
 		r.Table([]Column{Col("last_count", "int"), Col("transactions", "int"), Col("database", "nvarchar(128)")},
 			[]any{c.lastCount, int(c.transactions.Load()), c.database})
+	case strings.HasPrefix(upper, "RAISERROR") && strings.HasSuffix(upper, "WITH NOWAIT"):
+		r.Print(strings.Split(statement, "'")[1])
+		r.Flush()
 	case upper == "SELECT 1":
 		r.Table([]Column{Col("", "int")}, []any{1})
 	default:

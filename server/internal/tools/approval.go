@@ -26,25 +26,36 @@ func subjectOf(entry *config.Entry, request engine.Request) string {
 	return string(sum[:])
 }
 
-func askPerson(entry *config.Entry, request engine.Request) (Reply, error) {
+func askPerson(entry *config.Entry, request engine.Request, preview engine.Preview) (Reply, error) {
 	if len(request.SQL) > maxShownSQL {
-		return Reply{}, errors.New("not run: the person must see a write before it runs, and this SQL is over 100 KB. Send it in parts")
+		return Reply{}, errors.New("not run: the person must see a write before it runs, and this SQL is over 100 KB. " +
+			"Send it in parts")
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "Allow this SQL, which may change data?\n\nConnection: %s", entry.Name)
 	if entry.Group != "" {
 		fmt.Fprintf(&text, " (%s)", entry.Group)
 	}
-	database := strings.ReplaceAll(cmp.Or(request.Database, entry.Database, "the login's default"), "\n", "<U+000A>")
-	fmt.Fprintf(&text, "\nServer: %s\nDatabase: %s\n", entry.Server, database)
+	databases := cmp.Or(request.Database, entry.Database, "the login's default")
+	if len(preview.OtherDatabases) > 0 {
+		databases = strings.Join(preview.OtherDatabases, ", ") + "; it starts in " + databases
+	}
+	// A name must not be able to add a line of its own.
+	fmt.Fprintf(&text, "\nServer: %s\nDatabase: %s\n", entry.Server, oneLine.Replace(databases))
+	for _, warning := range preview.Warnings {
+		fmt.Fprintf(&text, "Warning: %s\n", warning)
+	}
 	if request.DryRun {
 		text.WriteString("Dry run: it will be rolled back.\n")
 	} else if request.ExpectRows != nil {
-		fmt.Fprintf(&text, "It will be committed only if it affects %d rows.\n", *request.ExpectRows)
+		fmt.Fprintf(&text, "It will be committed only if it affects %d rows, not counting what keys and triggers change.\n",
+			*request.ExpectRows)
 	}
 	fmt.Fprintf(&text, "SQL (%d lines):\n\n%s", 1+strings.Count(strings.TrimSpace(request.SQL), "\n"), request.SQL)
 	return Reply{Question: &Question{Text: visible(text.String()), Subject: subjectOf(entry, request)}}, nil
 }
+
+var oneLine = strings.NewReplacer("\n", "<U+000A>", "\r", "<U+000D>")
 
 // visible spells out the characters that could hide or reorder text on the person's screen.
 func visible(text string) string {

@@ -35,6 +35,7 @@ type spread struct {
 	group     string
 	database  string // one for all, or
 	databases string // a pattern
+	bytesEach int    // of SQL, if it may be large
 }
 
 // fanOut runs work on every source at once. One that fails, or is slow, holds up no other.
@@ -47,26 +48,39 @@ func fanOut[R any](ctx context.Context, call *Call, to spread, work func(t *targ
 	} else if len(names) > maxSources {
 		return nil, nil, fmt.Errorf("that is %d connections, and one call takes %d", len(names), maxSources)
 	}
+	gate := fleet.NewGate(to.bytesEach)
+	visitOne := func(name, database string, sources int) visit[R] {
+		t, err := call.resolve(snapshot, &Where{name, database})
+		if err != nil {
+			return failed[R](name, database, err)
+		}
+		v := visit[R]{target: t}
+		err = gate.Pass(t.pool.Entry(), func() (err error) {
+			v.value, err = work(t, sources)
+			return err
+		})
+		if err != nil {
+			return failed[R](name, database, err)
+		}
+		return v
+	}
 	progress := call.meter(int64(len(names)), "connections")
-	perConnection := fleet.Each(names, fleet.MaxParallel, func(name string) []visit[R] {
+	perConnection := fleet.Each(names, maxSources, func(name string) []visit[R] {
 		defer progress.add(1)
-		run := func(database string, sources int, known error) (v visit[R]) {
-			err := known
-			if err == nil {
-				v.target, err = call.resolve(snapshot, &Where{name, database})
-			}
-			if err == nil {
-				v.value, err = work(v.target, sources)
-			}
-			if err != nil {
-				v.failure = &failure{name, database, result.Clip(message(err), 400)}
-			}
-			return v
-		}
 		if to.databases == "" {
-			return []visit[R]{run(to.database, len(names), nil)}
+			return []visit[R]{visitOne(name, to.database, len(names))}
 		}
-		return eachDatabase(ctx, call, snapshot, name, to.databases, len(names), run)
+		databases, err := call.databasesOf(ctx, snapshot, gate, name, to.databases)
+		if err != nil {
+			return []visit[R]{failed[R](name, "", err)}
+		}
+		instance, _ := snapshot.Lookup(name)
+		return fleet.Each(databases, instance.PoolSize, func(d catalog.Database) visit[R] {
+			if !d.Accessible {
+				return failed[R](name, d.Name, fmt.Errorf("skipped: it is %s, and this login cannot enter it", d.State))
+			}
+			return visitOne(name, d.Name, len(names)*len(databases))
+		})
 	})
 	for _, v := range slices.Concat(perConnection...) {
 		if v.failure != nil {
@@ -78,27 +92,31 @@ func fanOut[R any](ctx context.Context, call *Call, to spread, work func(t *targ
 	return answers, failures, nil
 }
 
-func eachDatabase[V any](ctx context.Context, call *Call, snapshot *fleet.Snapshot, name, pattern string, connections int, run func(string, int, error) V) []V {
-	t, err := call.resolve(snapshot, &Where{Connection: name})
+func failed[R any](connection, database string, err error) visit[R] {
+	return visit[R]{failure: &failure{connection, database, result.Clip(message(err), 400)}}
+}
+
+// databasesOf lists a connection's databases that match a pattern.
+func (c *Call) databasesOf(
+	ctx context.Context, snapshot *fleet.Snapshot, gate *fleet.Gate, name, pattern string,
+) (databases []catalog.Database, _ error) {
+	t, err := c.resolve(snapshot, &Where{Connection: name})
 	if err != nil {
-		return []V{run("", 0, err)}
+		return nil, err
 	}
-	databases, err := t.catalog().Databases(ctx, pattern)
-	switch {
-	case err == nil && len(databases) == 0:
-		err = errors.New("no database matches")
-	case err == nil && len(databases) > maxSources:
-		err = fmt.Errorf("%d databases match, and one call takes %d", len(databases), maxSources)
-	}
-	if err != nil {
-		return []V{run("", 0, err)}
-	}
-	return fleet.Each(databases, t.pool.Entry().PoolSize, func(d catalog.Database) V {
-		if !d.Accessible {
-			return run(d.Name, 0, fmt.Errorf("skipped: it is %s, and this login cannot enter it", d.State))
-		}
-		return run(d.Name, connections*len(databases), nil)
+	err = gate.Pass(t.pool.Entry(), func() (err error) {
+		databases, err = t.catalog().Databases(ctx, pattern)
+		return err
 	})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(databases) == 0:
+		return nil, errors.New("no database matches")
+	case len(databases) > maxSources:
+		return nil, fmt.Errorf("%d databases match, and one call takes %d", len(databases), maxSources)
+	}
+	return databases, nil
 }
 
 // fitFailures keeps the list within room, and counts the rest.

@@ -41,8 +41,8 @@ func runQuery(ctx context.Context, t *target, args *queryArgs) (Reply, error) {
 	limits := result.Limits{Rows: min(cmp.Or(args.MaxRows, entry.MaxRows), config.MaxRowsLimit), Bytes: entry.MaxReplyBytes}
 	rows := result.NewRows(limits, args.Format == "csv")
 	report, err := t.query(ctx, request, rows)
-	if _, needed := errors.AsType[*engine.NeedsApproval](err); needed && t.CanAsk {
-		return askPerson(entry, request)
+	if needed, ok := errors.AsType[*engine.NeedsApproval](err); ok && t.CanAsk {
+		return askPerson(entry, request, needed.Preview)
 	}
 	if report.Database != "" {
 		t.database = report.Database
@@ -56,6 +56,7 @@ func runQuery(ctx context.Context, t *target, args *queryArgs) (Reply, error) {
 	reply := result.Reply{
 		Metadata: t.metadata(), Rows: rows, Log: &report.Log,
 		Outcome: report.Outcome, MayWrite: report.MayWrite, Cancelled: report.Cancelled,
+		Reach: report.Reach, RowsRead: report.RowsRead,
 	}
 	if err != nil {
 		reply.Error = message(err)

@@ -46,9 +46,11 @@ func runQueryGroup(ctx context.Context, call *Call, args *queryGroupArgs) (Reply
 	// Any source may turn out to be the only large one, so each keeps all that memory allows.
 	const memory = 32 << 20
 	budget := result.Limits{Rows: min(cmp.Or(args.MaxRows, config.DefaultMaxRows), config.MaxRowsLimit), Bytes: config.DefaultMaxReplyBytes}
-	answers, failures, err := fanOut(ctx, call, spread{group: args.Group, databases: args.Databases}, func(t *target, sources int) (sourceRows, error) {
+	parses := new(engine.Parses)
+	to := spread{group: args.Group, databases: args.Databases, bytesEach: len(args.SQL)}
+	answers, failures, err := fanOut(ctx, call, to, func(t *target, sources int) (sourceRows, error) {
 		entry := t.pool.Entry()
-		request := engine.Request{SQL: args.SQL, Database: t.database, ReadOnly: true}
+		request := engine.Request{SQL: args.SQL, Database: t.database, ReadOnly: true, Parses: parses}
 		ctx, cancel := limitTime(ctx, &request, entry, args.TimeoutSeconds)
 		defer cancel()
 		rows := result.NewRows(result.Limits{Rows: budget.Rows, Bytes: min(entry.MaxReplyBytes, budget.Bytes, memory/sources)}, false)

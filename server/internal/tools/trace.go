@@ -15,16 +15,12 @@ import (
 // Trace is what a call asked for and what came of it, for the audit log and the metrics.
 type Trace struct {
 	Connection, Database, SQL string
-	DryRun                    bool
 	// Verdict is "read", "write" or "refused", for a caller's own SQL.
 	Verdict   string
 	Rows      int64
 	Truncated bool
 	// Unknown: a write was sent, and its outcome is not known.
 	Unknown bool
-	// Fate and Affected are those of a write that was sent.
-	Fate     engine.Fate
-	Affected int64
 
 	mu sync.Mutex // a fan-out reports from many goroutines
 }
@@ -32,46 +28,34 @@ type Trace struct {
 // noteArguments takes them as they were decoded, so that no spelling keeps one out of the log.
 func (t *Trace) noteArguments(args []Argument, values reflect.Value) {
 	for _, arg := range args {
-		value := values.FieldByIndex(arg.field)
-		switch arg.Name {
+		switch value := values.FieldByIndex(arg.field); arg.Name {
 		case "connection", "group", "source", "target":
 			t.Connection = strings.Trim(t.Connection+","+value.String(), ",")
 		case "database", "databases":
 			t.Database = value.String()
 		case "sql":
 			t.SQL = value.String()
-		case "dryRun":
-			t.DryRun = value.Bool()
 		}
 	}
 }
 
 // query runs a caller's SQL within the caller's rights.
 func (t *target) query(ctx context.Context, request engine.Request, sink result.Sink) (*engine.Report, error) {
-	request.BeforeWrite = t.BeforeWrite
-	if t.readOnly && !request.ReadOnly {
-		request.ReadOnly = true
-		request.Reader = "your token"
+	if request.BeforeWrite = t.BeforeWrite; t.readOnly && !request.ReadOnly {
+		request.ReadOnly, request.Reader = true, "your token"
 	}
 	report, err := t.pool.Query(ctx, request, sink)
-	t.Trace.noteReport(report, err)
-	return report, err
-}
-
-func (t *Trace) noteReport(report *engine.Report, err error) {
 	_, refused := errors.AsType[*tsql.Refusal](err)
 	_, unapproved := errors.AsType[*engine.NeedsApproval](err)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.Unknown = report.Outcome == engine.Unknown
-	t.Fate = report.Fate
-	t.Affected = report.Affected
-	switch {
+	t.Trace.mu.Lock()
+	defer t.Trace.mu.Unlock()
+	switch t.Trace.Unknown = report.Fate == engine.FateUnknown; {
 	case report.MayWrite:
-		t.Verdict = "write"
+		t.Trace.Verdict = "write"
 	case refused || unapproved:
-		t.Verdict = "refused"
+		t.Trace.Verdict = "refused"
 	case report.Sent:
-		t.Verdict = "read"
+		t.Trace.Verdict = "read"
 	}
+	return report, err
 }

@@ -212,8 +212,7 @@ func aliasesTemp(statement reflect.Value, name string) (found bool) {
 		if from, ok := node.Interface().(ast.FromClause); ok && len(from.TableReferences) == 0 {
 			found = true // teesql gave up on a syntax error
 		}
-		alias := node.FieldByName("Alias")
-		if alias.IsValid() && !alias.IsNil() && alias.Interface().(*ast.Identifier).Value == name {
+		if alias := node.FieldByName("Alias"); alias.IsValid() && !alias.IsNil() && alias.Interface().(*ast.Identifier).Value == name {
 			table := objectIn(node)
 			found = found || table == "" || strings.HasPrefix(table, "#")
 		}

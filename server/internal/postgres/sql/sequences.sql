@@ -1,0 +1,10 @@
+-- The sequences that this transaction has used. nextval and setval keep their lock until it ends.
+SELECT pg_catalog.format('%I.%I', n.nspname, c.relname) AS name,
+       CASE WHEN pg_catalog.has_sequence_privilege(c.oid, 'SELECT, USAGE')
+            THEN pg_catalog.pg_sequence_last_value(c.oid) END AS last_value
+FROM pg_catalog.pg_locks AS l
+JOIN pg_catalog.pg_class AS c ON c.oid = l.relation
+JOIN pg_catalog.pg_namespace AS n ON n.oid = c.relnamespace
+WHERE l.pid = pg_catalog.pg_backend_pid() AND l.mode = 'RowExclusiveLock' AND c.relkind = 'S'
+ORDER BY name
+LIMIT 11

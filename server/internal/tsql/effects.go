@@ -1,0 +1,120 @@
+package tsql
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// OtherDatabases lists the databases that a script moves to or acts in by name, each with where it
+// first does so.
+func (s *Script) OtherDatabases() (found []DatabaseUse) {
+	const most = 20
+	add := func(name, how string, offset int) {
+		known := slices.ContainsFunc(found, func(use DatabaseUse) bool { return use.Name == name })
+		if name != "" && !known && len(found) < most {
+			found = append(found, DatabaseUse{name, fmt.Sprintf("%s on line %d", how, LineAt(s.Source, offset))})
+		}
+	}
+	for b := range s.Batches {
+		batch := &s.Batches[b].Stream
+		for i := 0; i < len(batch.Tokens) && !batch.definesModule(); i++ {
+			offset := int(batch.At(i).Start)
+			switch {
+			case batch.usesDatabaseAt(i):
+				add(batch.Identifier(i+1), "USE", offset)
+			case batch.Is(i-1, "DATABASE") && batch.At(i).IsName() && !batch.Is(i, "SCOPED"),
+				batch.Is(i-3, "DATABASE") && batch.Is(i-1, "EXISTS"):
+				add(batch.Identifier(i), "named", offset)
+			case batch.Is(i-1, "TABLE", "INTO", "EXEC", "EXECUTE", "STATISTICS", "EXISTS"),
+				batch.Is(i-1, "ON") && batch.Is(i-3, "INDEX", "STATISTICS", "TRIGGER"):
+				parts, _ := batch.NameAt(i)
+				add(databaseOf(parts), "named", offset)
+			}
+		}
+	}
+	for _, m := range s.Modifications() {
+		add(databaseOf(m.Target), "named", m.At)
+	}
+	return found
+}
+
+// DatabaseUse is a database other than the one that a script starts in.
+type DatabaseUse struct{ Name, Where string }
+
+// databaseOf includes a linked server's name.
+func databaseOf(name []string) string { return strings.Join(name[:max(len(name)-2, 0)], ".") }
+
+// RunsOtherCode reports whether the batch calls a procedure or runs dynamic SQL.
+func (s *Stream) RunsOtherCode() bool {
+	if s.definesModule() {
+		return false
+	}
+	return s.callsWithoutExec(s.firstStatement()) || s.has("EXEC", "EXECUTE")
+}
+
+func (s *Stream) has(words ...string) bool {
+	for i := range s.Tokens {
+		if s.Is(i, words...) {
+			return true
+		}
+	}
+	return false
+}
+
+// OnlyModifiesRows reports whether all that the batch can change is rows, by statements whose
+// counts the server reports.
+func (s *Stream) OnlyModifiesRows() bool {
+	for i := range s.Tokens {
+		isSelectInto := s.Is(i, "INTO") && !s.Is(i-1, "INSERT", "MERGE")
+		if isSelectInto || s.startsUnreservedStatement(i) || s.Is(i, "UPDATE") && s.Is(i+1, "STATISTICS") {
+			return false
+		}
+	}
+	return !s.RunsOtherCode() && !s.has("ADD", "ALTER", "BACKUP", "CHECKPOINT", "CREATE", "DBCC", "DENY", "DROP", "GRANT",
+		"KILL", "OPENDATASOURCE", "OPENQUERY", "OPENROWSET", "RECONFIGURE", "RESTORE", "REVOKE", "SHUTDOWN", "TRUNCATE",
+		"UPDATETEXT", "WRITETEXT")
+}
+
+// IsOneDefinition reports whether the batch is a single CREATE, ALTER, DROP or TRUNCATE of one
+// object, which happens whole or not at all.
+func (s *Stream) IsOneDefinition() bool {
+	first := s.firstStatement()
+	if s.definesModule() {
+		return true
+	}
+	if !s.Is(first, "CREATE", "ALTER", "DROP", "TRUNCATE") || s.has("DATABASE", "RESUMABLE", "REORGANIZE", "ALL") {
+		return false
+	}
+	for i := first + 1; i < len(s.Tokens); i = max(i+1, s.SkipGroup(i)) {
+		continues := s.Is(i, "IF") && s.Is(i+1, "EXISTS") && !s.IsSymbol(i+2, "(") ||
+			s.Is(i, "ALTER", "DROP") && s.Is(i+1, "COLUMN", "CONSTRAINT") ||
+			s.Is(i, "SET") && s.Is(i+1, "NULL", "DEFAULT") ||
+			s.IsSymbol(i, ";") && s.At(i+1).Kind == End
+		startsAnother := s.endsStatementBefore(i) || s.startsModification(i) || s.Is(i, "STATISTICS") && s.Is(i-1, "UPDATE")
+		if startsAnother && !continues || s.Is(first, "DROP") && s.IsSymbol(i, ",") {
+			return false
+		}
+	}
+	return true
+}
+
+// IsOneTransaction reports whether all that these batches write comes after a BEGIN TRANSACTION
+// that none of them ends.
+func IsOneTransaction(batches []Batch) bool {
+	begun := false
+	for b := range batches {
+		s := &batches[b].Stream
+		if s.RunsOtherCode() || !s.definesModule() && s.has("COMMIT", "ROLLBACK", "GOTO") {
+			return false
+		}
+		for i := 0; i < len(s.Tokens) && !begun; i++ {
+			begun = s.Is(i, "BEGIN") && s.Is(i+1, "TRAN", "TRANSACTION")
+			isSetting := s.Is(i, "SET", "USE", "DECLARE") || s.IsSymbol(i, ";")
+			if !begun && !isSetting && (s.endsStatementBefore(i) || s.startsModification(i)) {
+				return false
+			}
+		}
+	}
+	return begun
+}
