@@ -22,8 +22,8 @@ var layers = []string{
 	"engine/pool engine/dial",
 	"engine",
 	"config xmltree",
-	"dialect exports",
-	"tsql result finding waits near lazy",
+	"dialect exports finding",
+	"tsql result waits near lazy",
 }
 
 func TestImportsFlowOneWay(t *testing.T) {

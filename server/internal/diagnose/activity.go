@@ -175,7 +175,7 @@ func (a *activity) blockedBy(s *session) (count int, longestMS float64) {
 
 func (a *activity) tree(s *session, extras map[int]string, room *int) *Session {
 	item := &Session{Session: s.Session, State: s.state() + extras[s.Session], Client: s.client(), Database: s.Database, Module: s.Module}
-	if text := finding.Excerpt(s.Statement, 400); s.IdleSeconds != nil {
+	if text := finding.SQL(s.Statement, 400); s.IdleSeconds != nil {
 		item.LastBatch = text
 	} else {
 		item.Statement, item.PlanID = text, cachedPlanID(s.PlanID)

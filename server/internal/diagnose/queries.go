@@ -57,7 +57,7 @@ type queryRow[ID any] struct {
 }
 
 func (r *queryRow[ID]) query(t totals, by string) *Query {
-	q := &Query{Database: r.Database, Module: r.Module, Statement: finding.Excerpt(r.Statement, 500)}
+	q := &Query{Database: r.Database, Module: r.Module, Statement: finding.SQL(r.Statement, 500)}
 	q.Rank = map[string]float64{"cpu": t.CPUMS, "duration": t.DurationMS, "reads": t.Reads, "executions": t.Executions}[by]
 	q.totals = totals{t.Executions, math.Round(t.CPUMS), math.Round(t.DurationMS), math.Round(t.Reads)}
 	n := max(t.Executions, 1)

@@ -66,18 +66,24 @@ func Compare(a, b Finding) int {
 	return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Weight, a.Weight))
 }
 
-// Brief ranks findings for a model. It keeps the worst few of each rule, gives each rule's
+// Brief ranks findings for a model. It keeps the worst few of each rule, gives each piece of
 // advice once, and counts the rest.
 func Brief(findings []Finding, perRule int) []Finding {
 	brief := []Finding{}
-	seen, last := map[string]int{}, map[string]int{}
+	seen := map[string]int{}
+	last := map[string]int{}
+	advised := map[string]bool{}
 	for _, f := range slices.SortedStableFunc(slices.Values(findings), Compare) {
-		if seen[f.Rule]++; seen[f.Rule] <= perRule {
-			if seen[f.Rule] > 1 {
-				f.Advice = ""
-			}
-			last[f.Rule], brief = len(brief), append(brief, f)
+		seen[f.Rule]++
+		if seen[f.Rule] > perRule {
+			continue
 		}
+		if advised[f.Advice] {
+			f.Advice = ""
+		}
+		advised[f.Advice] = true
+		last[f.Rule] = len(brief)
+		brief = append(brief, f)
 	}
 	for rule, n := range seen {
 		if n > perRule {
@@ -89,17 +95,18 @@ func Brief(findings []Finding, perRule int) []Finding {
 
 // Number writes a quantity to three digits: 0.25, 12, 1.23K, 45.6M.
 func Number(n float64) string {
+	if math.Abs(n) >= 1e15 {
+		return strconv.FormatFloat(n, 'e', 1, 64)
+	}
 	unit := ""
 	for _, next := range []string{"K", "M", "B", "T"} {
 		if math.Abs(n) < 999.5 || unit == "" && math.Abs(n) < 10_000 {
 			break
 		}
-		n, unit = n/1000, next
+		n /= 1000
+		unit = next
 	}
-	switch size := math.Abs(n); {
-	case size >= 1e6:
-		return strconv.FormatFloat(n, 'e', 1, 64) + unit
-	case size >= 100:
+	if math.Abs(n) >= 100 {
 		return strconv.FormatFloat(n, 'f', 0, 64) + unit
 	}
 	return strconv.FormatFloat(n, 'g', 3, 64) + unit
@@ -134,18 +141,27 @@ func Kilobytes(kb float64) string {
 // Percent writes a share of 1.
 func Percent(share float64) string { return strconv.FormatFloat(100*share, 'f', 0, 64) + "%" }
 
-// Excerpt puts text on one line of at most n bytes.
+// Excerpt puts text on one line of at most n bytes. For a statement, use SQL.
 func Excerpt(text string, n int) string {
 	var line strings.Builder
 	for word := range strings.FieldsSeq(text) {
 		if line.Len() > 0 {
 			line.WriteByte(' ')
 		}
-		if line.WriteString(word[:min(len(word), n+1)]); line.Len() > n {
-			return strings.ToValidUTF8(line.String()[:n], "") + "..."
+		line.WriteString(word[:min(len(word), n+1)])
+		if line.Len() > n {
+			break
 		}
 	}
-	return line.String()
+	return Cut(line.String(), n)
+}
+
+// Cut keeps at most n bytes, and marks the cut.
+func Cut(text string, n int) string {
+	if len(text) <= n {
+		return text
+	}
+	return strings.ToValidUTF8(text[:n], "") + "..."
 }
 
 // List joins the first few items, and counts the rest.

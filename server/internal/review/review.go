@@ -66,7 +66,8 @@ func Source(definition string) Review {
 		for _, rule := range Rules {
 			if evidence := rule.check(m, i); evidence != "" {
 				line, counted = line+strings.Count(definition[counted:token.Start], "\n"), int(token.Start)
-				review.Findings = append(review.Findings, rule.Found(rule.severity, fmt.Sprint("line ", line), "%s", finding.Excerpt(evidence, 120)))
+				found := rule.Found(rule.severity, fmt.Sprint("line ", line), "%s", finding.SQL(evidence, 120))
+				review.Findings = append(review.Findings, found)
 			}
 		}
 	}
