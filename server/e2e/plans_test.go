@@ -121,6 +121,21 @@ func TestRealPlans(t *testing.T) {
 	}
 }
 
+func TestRealFilesAreReadRightly(t *testing.T) {
+	h := newHome(t)
+	for _, c := range []struct{ file, want, unwanted string }{
+		{"plans/showplan-dotnet/users-with-post-count-and-comment-count.sqlplan", "(est 2.86) where", "16 runs"},
+		{"plans/html-query-plan/spilltotempdb.sqlplan", "Spilled 1.34 GB", "Mend the estimate"},
+		{"plans/performance-studio/eager_index_spool_plan.sqlplan", "--TOP (40)\n", "thread-skew"},
+		{"plans/performance-studio/row-count-spool-slow.sqlplan", "CRITICAL not-in-nullable", "row-goal"},
+		{"plans/sql-server-samples/Compare1_Plan1_Slow.sqlplan", "383M pairs", "many-to-many"},
+		{"deadlocks/performance-monitor/deadlock_8proc_multivictim_real_sql2025.xml", "6 writers", "_SNAPSHOT"},
+	} {
+		folder, name, _ := strings.Cut(c.file, "/")
+		lacks(t, h.expect(0, args("explain", filepath.Join(livetest.DataPath(t, folder), name)), c.want), c.unwanted)
+	}
+}
+
 func TestRealDeadlocks(t *testing.T) {
 	var facts map[string]struct {
 		Deadlocks []struct {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -18,51 +19,85 @@ import (
 )
 
 type explainCommand struct {
-	File    string `arg:"" help:"A .sqlplan or a deadlock graph."`
+	File    string `arg:"" help:"A file with plans or deadlock graphs, or - for standard input."`
 	Against string `placeholder:"FILE" xor:"output" help:"A second plan: say what changed."`
 	HTML    string `placeholder:"OUT" xor:"output" help:"Draw the plan as one self-contained page."`
 }
 
 func (c *explainCommand) Run(a *app) error {
-	longest, detail := explain.BriefText, showplan.Brief
+	longest := explain.BriefText
 	if a.JSON {
-		longest, detail = explain.WholeText, showplan.Whole
+		longest = explain.WholeText
 	}
-	document, err := explain.File(c.File, longest)
-	if err != nil {
+	document, err := openDocument(c.File, longest)
+	switch {
+	case err != nil:
 		return err
+	case c.Against != "":
+		return c.compare(a, document)
+	case c.HTML != "":
+		return c.draw(a, document)
+	case a.JSON:
+		return a.printJSON(wholeOf(document))
 	}
 	var text strings.Builder
-	var whole any
+	printNotes(&text, document.Unseen())
+	if document.Plan != nil {
+		printDigest(&text, document.Plan.Digest(showplan.Brief))
+	}
+	for _, d := range document.Deadlocks {
+		if text.Len() > 0 {
+			text.WriteByte('\n')
+		}
+		printDeadlock(&text, d)
+	}
+	return a.printText(text.String())
+}
+
+// openDocument reads standard input, the argument itself, or the file that it names.
+func openDocument(argument string, longest int) (document *explain.Document, err error) {
 	switch {
-	case c.Against != "":
-		changes, err := c.compare(document)
-		if err != nil {
-			return err
-		}
-		whole = map[string]any{"changes": changes}
-		printChanges(&text, changes)
-	case c.HTML != "" && document.Plan == nil:
-		return errors.New("--html draws plans, and this is a deadlock graph")
-	case c.HTML != "":
-		return a.writePage(c.HTML, func(w io.Writer) error { return page.Plan(w, filepath.Base(c.File), document.Plan) })
-	case document.Plan != nil:
-		digest := document.Plan.Digest(detail)
-		whole = digest
-		printDigest(&text, digest)
+	case argument == "-":
+		document, err = explain.Read(os.Stdin, longest)
+	case explain.IsContent(argument):
+		document, err = explain.Text(argument, longest)
 	default:
-		findings := []finding.Finding{}
-		for _, d := range document.Deadlocks {
-			findings = append(findings, d.Findings...)
-			printDeadlock(&text, d)
-		}
-		whole = map[string]any{"findings": findings, "deadlocks": document.Deadlocks}
+		return explain.File(explain.Path(argument), longest)
 	}
-	if a.JSON {
-		_, err = fmt.Fprintf(a.stdout, "%s\n", result.JSON(whole))
-	} else {
-		_, err = io.WriteString(a.stdout, strings.Map(withoutControls, text.String()))
+	if err != nil {
+		return nil, fmt.Errorf("cannot explain the input: %w", err)
 	}
+	return document, nil
+}
+
+// wholeOf is a document uncut, with the findings of all its parts in one list.
+func wholeOf(document *explain.Document) any {
+	var whole struct {
+		Unseen   []string          `json:"unseen,omitempty"`
+		Findings []finding.Finding `json:"findings"`
+		*showplan.Digest
+		Deadlocks []*deadlock.Deadlock `json:"deadlocks,omitempty"`
+	}
+	whole.Unseen = document.Unseen()
+	whole.Findings = []finding.Finding{}
+	whole.Deadlocks = document.Deadlocks
+	if document.Plan != nil {
+		whole.Digest = document.Plan.Digest(showplan.Whole)
+		whole.Findings = whole.Digest.Findings
+	}
+	for _, d := range document.Deadlocks {
+		whole.Findings = append(whole.Findings, d.Findings...)
+	}
+	return whole
+}
+
+func (a *app) printJSON(value any) error {
+	_, err := fmt.Fprintf(a.stdout, "%s\n", result.JSON(value))
+	return err
+}
+
+func (a *app) printText(text string) error {
+	_, err := io.WriteString(a.stdout, strings.Map(withoutControls, text))
 	return err
 }
 
@@ -74,12 +109,38 @@ func withoutControls(r rune) rune {
 	return r
 }
 
-func (c *explainCommand) compare(first *explain.Document) ([]showplan.Change, error) {
-	second, err := explain.File(c.Against, explain.BriefText)
+func (c *explainCommand) compare(a *app, first *explain.Document) error {
+	second, err := openDocument(c.Against, explain.BriefText)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return first.Against(second)
+	changes, notCompared, err := first.Against(second)
+	if err != nil {
+		return err
+	}
+	if a.JSON {
+		return a.printJSON(struct {
+			NotCompared []string          `json:"notCompared,omitempty"`
+			Changes     []showplan.Change `json:"changes"`
+		}{notCompared, changes})
+	}
+	var text strings.Builder
+	printNotes(&text, notCompared)
+	printChanges(&text, changes)
+	return a.printText(text.String())
+}
+
+func (c *explainCommand) draw(a *app, document *explain.Document) error {
+	if document.Plan == nil {
+		return errors.New("--html draws plans, and this is a deadlock graph")
+	}
+	title := "Execution plan"
+	if c.File != "-" && !explain.IsContent(c.File) {
+		title = filepath.Base(explain.Path(c.File))
+	}
+	leftOut := document.BesidesPlan()
+	printNotes(a.stdout, leftOut)
+	return a.writePage(c.HTML, func(w io.Writer) error { return page.Plan(w, title, document.Plan, leftOut) })
 }
 
 func (a *app) writePage(path string, draw func(io.Writer) error) error {
@@ -94,28 +155,49 @@ func (a *app) writePage(path string, draw func(io.Writer) error) error {
 	return err
 }
 
-// printLines prints the lines that have something after their label.
-func printLines(w io.Writer, labelsAndLines ...string) {
-	for i := 0; i < len(labelsAndLines); i += 2 {
-		if labelsAndLines[i+1] != "" {
-			fmt.Fprintf(w, "  %s%s\n", labelsAndLines[i], labelsAndLines[i+1])
-		}
+func printNotes(w io.Writer, notes []string) {
+	for _, note := range notes {
+		fmt.Fprintln(w, note)
+	}
+}
+
+// hanging indents the later lines of a text, such as those after an SQL comment.
+func hanging(text string) string { return strings.ReplaceAll(text, "\n", "\n      ") }
+
+// printLine prints a line if it has something after its label.
+func printLine(w io.Writer, label, text string) {
+	if text != "" {
+		fmt.Fprintf(w, "  %s%s\n", label, hanging(text))
 	}
 }
 
 func printFindings(w io.Writer, findings []finding.Finding) {
 	for _, f := range findings {
-		fmt.Fprintln(w, strings.TrimSpace(fmt.Sprintf("%s %s  %s", strings.ToUpper(f.Severity.String()), f.Rule, f.Where)))
-		printLines(w, "", f.Evidence, "", f.Advice, "", f.SQL)
+		heading := fmt.Sprintf("%s %s  %s", strings.ToUpper(f.Severity.String()), f.Rule, f.Where)
+		fmt.Fprintln(w, strings.TrimSpace(heading))
+		printLine(w, "", f.Evidence)
+		printLine(w, "", f.Advice)
+		printLine(w, "", f.SQL)
+		printLine(w, "-- To undo: ", f.Undo)
 	}
 }
 
 func printDigest(w io.Writer, d *showplan.Digest) {
-	fmt.Fprintf(w, "An %s plan: %d statement(s), %d operator(s), %d finding(s).\n\n", d.Kind, d.StatementCount, d.OperatorCount, len(d.Findings))
+	subject := "An " + d.Kind + " plan"
+	if d.PlanCount > 1 {
+		subject = fmt.Sprint(d.PlanCount, " plans")
+	}
+	fmt.Fprintf(w, "%s: %d statement(s), %d operator(s), %d finding(s).\n\n",
+		subject, d.StatementCount, d.OperatorCount, len(d.Findings))
 	printFindings(w, d.Findings)
 	for _, s := range d.Statements {
-		fmt.Fprintf(w, "\nStatement %d: %s\n", s.Number, s.Text)
-		printLines(w, "in ", s.Module, "", s.Summary, "", s.Parameters, "", strings.Join(s.Tree, "\n  "))
+		fmt.Fprintf(w, "\nStatement %d: %s\n", s.Number, hanging(s.Text))
+		printLine(w, "in ", s.Module)
+		printLine(w, "", s.Summary)
+		printLine(w, "", s.Parameters)
+		for _, line := range s.Tree {
+			printLine(w, "", line)
+		}
 	}
 }
 
@@ -124,16 +206,24 @@ func printChanges(w io.Writer, changes []showplan.Change) {
 		fmt.Fprintln(w, "No difference worth naming.")
 	}
 	for _, c := range changes {
-		fmt.Fprintf(w, "%s\n  %s\n", c.Text, strings.Join(c.Differences, "\n  "))
+		fmt.Fprintln(w, hanging(c.Text))
+		for _, difference := range c.Differences {
+			printLine(w, "", difference)
+		}
 	}
 }
 
 func printDeadlock(w io.Writer, d *deadlock.Deadlock) {
 	fmt.Fprintln(w, strings.TrimSpace("Deadlock "+d.Time))
-	printLines(w, "victim: ", strings.Join(d.Victims, ", "), "each waits for the next: ", strings.Join(d.Cycles, "; "))
+	printLine(w, "victim: ", strings.Join(d.Victims, ", "))
+	printLine(w, "each waits for the next: ", strings.Join(d.Cycles, "; "))
 	printFindings(w, d.Findings)
 	for _, p := range d.Processes {
 		fmt.Fprintf(w, "Session %s (%s; %s)\n", p.Session, p.Client, p.Isolation)
-		printLines(w, "holds ", strings.Join(p.Holds, "; "), "wants ", p.Wants, "in ", p.Module, "runs ", p.Statement, "from ", p.Batch)
+		printLine(w, "holds ", strings.Join(p.Holds, "; "))
+		printLine(w, "wants ", p.Wants)
+		printLine(w, "in ", p.Module)
+		printLine(w, "runs ", p.Statement)
+		printLine(w, "from ", p.Batch)
 	}
 }

@@ -4,7 +4,6 @@ package deadlock
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,8 +11,8 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/xmltree"
 )
 
-// Roots are the root elements that a graph is saved under.
-var Roots = []string{"deadlock", "deadlock-list", "event", "RingBufferTarget"}
+// Root is the name of a graph's root element.
+const Root = "deadlock"
 
 // Deadlock is one graph.
 type Deadlock struct {
@@ -38,7 +37,13 @@ type Process struct {
 	Isolation string   `json:"isolation,omitempty"`
 	Client    string   `json:"client,omitempty"`
 	Database  string   `json:"database,omitempty"`
-	waitsFor  []*Process
+
+	sql      statement
+	wanted   *Lock
+	claim    Claim // on wanted
+	waitsFor []*Process
+	// amongWriters: it is in a cycle in which only writers wait for writers.
+	amongWriters bool
 }
 
 // Lock is a resource with those who hold and want it.
@@ -50,112 +55,154 @@ type Lock struct {
 // Claim is a process's mode on a lock.
 type Claim struct {
 	*Process
-	Mode       string
-	Converting bool
+	Mode    string
+	request string // "wait" or "convert"; "" once it is granted
 }
 
 const maxProcesses = 1000
 
-// FromTree reads every graph in a document. Statements are cut to longest bytes.
-func FromTree(document *xmltree.Node, longest int) (deadlocks []*Deadlock, _ error) {
-	times := map[*xmltree.Node]string{}
-	for event := range document.Find("event") {
-		times[event.First("deadlock")] = event.Attr("timestamp")
+// Parse reads one graph. Statements are cut to longest bytes.
+func Parse(text string, longest int) (*Deadlock, error) {
+	document, err := xmltree.Parse(text, Root)
+	if errors.Is(err, xmltree.ErrMalformed) {
+		document, err = xmltree.Parse(escapeValues(text), Root)
 	}
-	for graph := range document.Find("deadlock") {
-		if n := len(graph.Child("process-list").All()); n > maxProcesses {
-			return nil, errors.New("a graph has over 1,000 processes")
-		} else if n > 0 {
-			deadlocks = append(deadlocks, read(graph, times[graph], longest))
-		}
+	if err != nil {
+		return nil, err
 	}
-	if len(deadlocks) == 0 {
-		return nil, xmltree.ErrForeign
+	graph := document.Child(Root)
+	switch n := len(graph.Child("process-list").All()); {
+	case n == 0:
+		return nil, errors.New("the graph lists no process")
+	case n > maxProcesses:
+		return nil, errors.New("the graph has over 1,000 processes")
 	}
-	return deadlocks, nil
+	return read(graph, longest), nil
 }
 
-func read(graph *xmltree.Node, time string, longest int) *Deadlock {
-	d := &Deadlock{Time: time, Victims: []string{}}
+func read(graph *xmltree.Node, longest int) *Deadlock {
+	d := &Deadlock{Victims: []string{}, Cycles: []string{}}
 	byID := map[string]*Process{}
 	for _, n := range graph.Child("process-list").All() {
-		byID[n.Attr("id")] = readProcess(n, longest)
-		d.Processes = append(d.Processes, byID[n.Attr("id")])
+		p := readProcess(n, longest)
+		byID[n.Attr("id")] = p
+		d.Processes = append(d.Processes, p)
 	}
-	victims := []string{graph.Attr("victim")}
+	victimIDs := []string{graph.Attr("victim")}
 	for _, n := range graph.Child("victim-list").All() {
-		victims = append(victims, n.Attr("id"))
+		victimIDs = append(victimIDs, n.Attr("id"))
 	}
-	for _, id := range victims {
+	var victims []*Process
+	for _, id := range victimIDs {
 		if p := byID[id]; p != nil && !p.Victim {
-			p.Victim, d.Victims = true, append(d.Victims, p.Session)
+			p.Victim = true
+			victims = append(victims, p)
+			d.Victims = append(d.Victims, p.Session)
 		}
 	}
 	for _, n := range graph.Child("resource-list").All() {
 		d.addLock(n, byID)
 	}
-	d.Cycles, d.Findings = d.cycles(), d.diagnose()
+	d.findCycles(slices.Concat(victims, d.Processes))
+	d.Findings = d.diagnose()
 	return d
 }
 
 func readProcess(n *xmltree.Node, longest int) *Process {
 	isolation, _, _ := strings.Cut(n.Attr("isolationlevel"), " (")
-	p := &Process{Session: n.Attr("spid"), Isolation: isolation, Database: n.Attr("currentdbname"), Batch: finding.Excerpt(n.Child("inputbuf").Text(), longest)}
+	p := &Process{Session: n.Attr("spid"), Isolation: isolation, Database: n.Attr("currentdbname")}
 	if thread := n.Attr("ecid"); thread != "0" && thread != "" {
 		p.Session += "." + thread
 	}
-	client := slices.DeleteFunc([]string{n.Attr("loginname"), n.Attr("hostname"), n.Attr("clientapp")}, func(s string) bool { return s == "" })
+	client := []string{n.Attr("loginname"), n.Attr("hostname"), n.Attr("clientapp")}
+	client = slices.DeleteFunc(client, func(part string) bool { return part == "" })
 	p.Client = finding.Excerpt(strings.Join(client, ", "), longest)
+
 	// The first frame is the innermost. Its text is "unknown" once the plan has left the cache.
 	frame := n.Child("executionStack", "frame")
 	if name := frame.Attr("procname"); name != "" && name != "adhoc" && name != "unknown" {
 		p.Module = name + " line " + frame.Attr("line")
 	}
-	if text := frame.Text(); text != "unknown" {
-		p.Statement = finding.Excerpt(text, longest)
+	text := frame.Text()
+	if text == "unknown" {
+		text = ""
 	}
-	if p.Statement == "" && p.Module == "" || p.Statement == p.Batch {
-		p.Statement, p.Batch = p.Batch, ""
+	batch := n.Child("inputbuf").Text()
+	if text == "" && p.Module == "" {
+		text = batch
+	}
+	p.sql = readStatement(text)
+	p.Statement = finding.SQL(text, longest)
+	if shortBatch := finding.SQL(batch, longest); shortBatch != p.Statement {
+		p.Batch = shortBatch
 	}
 	return p
 }
 
-func (d *Deadlock) addLock(n *xmltree.Node, byID map[string]*Process) {
-	// With optimized locking, the wait is on a transaction, and the row is named inside.
-	named := cmp.Or(n.Child("UnderlyingResource").First("keylock"), n.Child("UnderlyingResource").First("ridlock"), n)
-	lock := &Lock{Kind: strings.TrimSuffix(n.Name, "lock"), Object: named.Attr("objectname"), Index: named.Attr("indexname")}
-	claims := func(list string) (found []Claim) {
-		seen := map[Claim]bool{}
-		for _, c := range n.Child(list).All() {
-			if claim := (Claim{byID[c.Attr("id")], c.Attr("mode"), c.Attr("requestType") == "convert"}); claim.Process != nil && !seen[claim] {
-				found, seen[claim] = append(found, claim), true
-			}
+func readClaims(list *xmltree.Node, byID map[string]*Process) (claims []Claim) {
+	seen := map[Claim]bool{}
+	for _, n := range list.All() {
+		claim := Claim{Process: byID[n.Attr("id")], Mode: n.Attr("mode"), request: n.Attr("requestType")}
+		if claim.Process != nil && !seen[claim] {
+			claims = append(claims, claim)
 		}
-		return found
+		seen[claim] = true
 	}
-	lock.Owners, lock.Waiters = claims("owner-list"), claims("waiter-list")
+	return claims
+}
+
+func (d *Deadlock) addLock(n *xmltree.Node, byID map[string]*Process) {
+	const mostHeld = 20
+	// With optimized locking, the wait is on a transaction, and the row is named inside.
+	underlying := n.Child("UnderlyingResource")
+	named := cmp.Or(underlying.First("keylock"), underlying.First("ridlock"), n)
+	lock := &Lock{
+		Kind:    strings.TrimSuffix(n.Name, "lock"),
+		Object:  named.Attr("objectname"),
+		Index:   named.Attr("indexname"),
+		Owners:  readClaims(n.Child("owner-list"), byID),
+		Waiters: readClaims(n.Child("waiter-list"), byID),
+	}
 	d.Locks = append(d.Locks, lock)
 	for _, owner := range lock.Owners {
-		// An owner with a request type is itself queued, ahead of the waiter.
-		if held := lock.describe(owner.Mode); !owner.Converting && !slices.Contains(owner.Holds, held) && len(owner.Holds) < 20 {
+		held := lock.describe(owner.Mode)
+		if owner.granted() && !slices.Contains(owner.Holds, held) && len(owner.Holds) < mostHeld {
 			owner.Holds = append(owner.Holds, held)
 		}
 	}
 	for _, waiter := range lock.Waiters {
-		var blockers []string
-		for _, owner := range lock.Owners {
-			if owner.Process != waiter.Process {
-				waiter.waitsFor, blockers = append(waiter.waitsFor, owner.Process), append(blockers, owner.Session)
-			}
+		waiter.waitOn(lock, waiter)
+	}
+}
+
+// granted is false for an "owner" that is itself queued, ahead of the waiter.
+func (c Claim) granted() bool { return c.request == "" }
+
+func (p *Process) waitOn(lock *Lock, claim Claim) {
+	p.wanted = lock
+	p.claim = claim
+	var holders, queued []string
+	for _, owner := range lock.Owners {
+		if owner.Process == p {
+			continue
 		}
-		if waiter.Wants = lock.describe(waiter.Mode); len(blockers) > 0 {
-			waiter.Wants += ", held by " + finding.List(slices.Compact(blockers), 5)
+		p.waitsFor = append(p.waitsFor, owner.Process)
+		if owner.granted() {
+			holders = append(holders, owner.Session)
+		} else {
+			queued = append(queued, owner.Session)
 		}
+	}
+	p.Wants = lock.describe(claim.Mode)
+	if len(holders) > 0 {
+		p.Wants += ", held by " + finding.List(slices.Compact(holders), 5)
+	} else if len(queued) > 0 {
+		p.Wants += ", queued behind " + finding.List(slices.Compact(queued), 5)
 	}
 }
 
 func (l *Lock) describe(mode string) string {
-	text := strings.TrimSpace(fmt.Sprintf("%s %s", mode, l.Kind))
+	text := strings.TrimSpace(mode + " " + l.Kind)
 	if l.Object != "" {
 		text += " lock on " + l.Object
 	}
@@ -165,35 +212,48 @@ func (l *Lock) describe(mode string) string {
 	return text
 }
 
-// cycles finds the shortest cycle through each process that is not in one yet, victims first.
-func (d *Deadlock) cycles() []string {
-	cycles := []string{}
+// findCycles finds the shortest cycle through each process that is not in one yet.
+func (d *Deadlock) findCycles(starts []*Process) {
 	covered := map[*Process]bool{}
-	victimsFirst := slices.SortedStableFunc(slices.Values(d.Processes), func(a, b *Process) int {
-		return map[bool]int{true: 1}[b.Victim] - map[bool]int{true: 1}[a.Victim]
-	})
-	for _, start := range victimsFirst {
+	for _, start := range starts {
 		if covered[start] {
 			continue
 		}
-		cameFrom := map[*Process]*Process{}
-		for queue := []*Process{start}; len(queue) > 0 && cameFrom[start] == nil; queue = queue[1:] {
-			for _, next := range queue[0].waitsFor {
-				if cameFrom[next] == nil {
-					cameFrom[next], queue = queue[0], append(queue, next)
-				}
-			}
-		}
-		if cameFrom[start] == nil {
+		covered[start] = true
+		cycle := shortestCycle(start)
+		if cycle == nil {
 			continue
 		}
-		sessions := []string{start.Session}
-		for p := cameFrom[start]; p != start; p = cameFrom[p] {
-			sessions, covered[p] = append(sessions, p.Session), true
+		onlyWriters := !slices.ContainsFunc(cycle, func(p *Process) bool { return !p.writerWaitsForWriter() })
+		var sessions []string
+		for _, p := range cycle {
+			covered[p] = true
+			p.amongWriters = p.amongWriters || onlyWriters
+			sessions = append(sessions, p.Session)
 		}
-		sessions = append(sessions, start.Session)
-		slices.Reverse(sessions)
-		cycles = append(cycles, strings.Join(sessions, " → "))
+		d.Cycles = append(d.Cycles, strings.Join(append(sessions, start.Session), " → "))
 	}
-	return cycles
+}
+
+// shortestCycle lists processes from start, each waiting for the next and the last for start, or is nil.
+func shortestCycle(start *Process) []*Process {
+	cameFrom := map[*Process]*Process{}
+	for queue := []*Process{start}; len(queue) > 0 && cameFrom[start] == nil; queue = queue[1:] {
+		for _, next := range queue[0].waitsFor {
+			if cameFrom[next] == nil {
+				cameFrom[next] = queue[0]
+				queue = append(queue, next)
+			}
+		}
+	}
+	if cameFrom[start] == nil {
+		return nil
+	}
+	var cycle []*Process
+	for p := cameFrom[start]; p != start; p = cameFrom[p] {
+		cycle = append(cycle, p)
+	}
+	cycle = append(cycle, start)
+	slices.Reverse(cycle)
+	return cycle
 }

@@ -1,6 +1,7 @@
 package deadlock
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,24 +15,40 @@ type Rule struct {
 	check func(*Deadlock, *Lock) string
 }
 
+func rule(id string, check func(*Deadlock, *Lock) string, when, advice string) Rule {
+	return Rule{finding.Rule{ID: id, When: when, Advice: advice}, check}
+}
+
 // Rules is every deadlock rule.
 var Rules = []Rule{
-	{finding.Rule{ID: "opposite-order", When: "Writers each hold what another wants",
-		Advice: "Make every transaction change these in the same order, and keep it short."}, oppositeOrder},
-	{finding.Rule{ID: "reader-writer", When: "A read under READ COMMITTED takes part",
-		Advice: "READ_COMMITTED_SNAPSHOT takes readers out of it; test it first, as it changes what they see."}, readerWriter},
-	{finding.Rule{ID: "two-indexes", When: "Two indexes of one table are locked in opposite order",
-		Advice: "Usually a key lookup against an update. Make the nonclustered index cover the read."}, twoIndexes},
-	{finding.Rule{ID: "lock-conversion", When: "Sessions read the same thing, and then want to change it",
-		Advice: "Read it WITH (UPDLOCK), or change it in one statement."}, conversion},
-	{finding.Rule{ID: "range-locks", When: "Key-range locks take part",
-		Advice: "They come from SERIALIZABLE (.NET's TransactionScope default), HOLDLOCK or a cascade. Use a lower level where it is enough."}, rangeLocks},
-	{finding.Rule{ID: "coarse-locks", When: "Page or table locks take part",
-		Advice: "Different rows collide. Index the filter so that fewer are touched, work in smaller batches, and check ALLOW_ROW_LOCKS."}, coarseLocks},
-	{finding.Rule{ID: "heap-scan", When: "A writer searches a heap",
-		Advice: "It locks each row that it passes. Index the columns in its WHERE."}, heapScan},
-	{finding.Rule{ID: "parallel-deadlock", When: "Threads of a parallel query wait for one another",
-		Advice: "Index the query so that it needs no parallel plan, or try OPTION (MAXDOP 1)."}, parallel},
+	rule("opposite-order", oppositeOrder, "Writers in a cycle each hold what the next wants",
+		"Make every transaction change these in the same order, and keep it short."),
+	rule("reader-writer", readerWriter, "A read under READ COMMITTED, with no locking hint, takes part",
+		"READ_COMMITTED_SNAPSHOT takes readers out of it; test it first, as it changes what they see."),
+	rule("locking-read", lockingRead, "A read locks because of a hint, or an isolation level above READ COMMITTED",
+		"Row versions would not change this read as it stands. If it need not lock, remove the hint or lower "+
+			"the level; if it must, take the tables in the writers' order."),
+	rule("foreign-key-check", foreignKeyCheck, "A write waits to read a table that it does not name",
+		"Most often that checks a foreign key, which locks even with row versions. Index the key's columns, "+
+			"and change parent and child in one order. If it is read through a view, treat it as a plain read."),
+	rule("two-indexes", twoIndexes, "Two indexes of one table are locked in opposite order",
+		"If one side reads, make its nonclustered index cover the read. If both write, have them find their "+
+			"rows through the same index."),
+	rule("lock-conversion", conversion, "Sessions read the same thing, and then want to change it",
+		"Read it WITH (UPDLOCK), or change it in one statement."),
+	rule("range-locks", rangeLocks, "Key-range locks take part",
+		"They come from SERIALIZABLE (.NET's TransactionScope default), HOLDLOCK or a cascade. "+
+			"Use a lower level where it is enough."),
+	rule("coarse-locks", coarseLocks, "Page or table locks take part",
+		"Different rows collide. Index the filter so that fewer are touched, work in smaller batches, "+
+			"and check ALLOW_ROW_LOCKS."),
+	rule("schema-lock", schemaLock, "A change of schema takes part",
+		"DDL, TRUNCATE and partition switches exclude even reads of row versions. "+
+			"Give them a short transaction of their own."),
+	rule("heap-scan", heapScan, "A writer searches a heap",
+		"It locks each row that it passes. Index the columns in its WHERE."),
+	rule("parallel-deadlock", parallel, "Threads of a parallel query wait for one another",
+		"Index the query so that it needs no parallel plan, or try OPTION (MAXDOP 1)."),
 }
 
 func (d *Deadlock) diagnose() []finding.Finding {
@@ -54,55 +71,145 @@ func find(claims []Claim, test func(Claim) bool) *Claim {
 	return nil
 }
 
+func (l *Lock) findClaim(test func(Claim) bool) *Claim {
+	return cmp.Or(find(l.Owners, test), find(l.Waiters, test))
+}
+
 func writes(c Claim) bool { return strings.ContainsAny(c.Mode, "XU") }
 
+func reads(c Claim) bool { return c.Mode == "S" || c.Mode == "IS" }
+
+func converts(c Claim) bool { return c.request == "convert" }
+
+// writerWaitsForWriter reports whether a process wants to change what another has changed, or is queued to.
+func (p *Process) writerWaitsForWriter() bool {
+	isWriter := func(owner Claim) bool { return writes(owner) && !converts(owner) }
+	return writes(p.claim) && find(p.wanted.Owners, isWriter) != nil
+}
+
+// oppositeOrder looks at each cycle alone, since one graph may hold several deadlocks.
 func oppositeOrder(d *Deadlock, lock *Lock) string {
-	if lock != d.Locks[0] { // it is about all of them
+	if !slices.ContainsFunc(lock.Waiters, func(c Claim) bool { return c.amongWriters }) {
 		return ""
 	}
 	var objects []string
-	for _, l := range d.Locks {
-		if find(l.Owners, writes) == nil || find(l.Waiters, writes) == nil || conversion(d, l) != "" {
-			return ""
+	for _, p := range d.Processes {
+		if p.amongWriters {
+			objects = append(objects, cmp.Or(p.wanted.Object, "an unnamed "+p.wanted.Kind))
 		}
-		objects = append(objects, l.Object)
 	}
-	return fmt.Sprintf("%d writers cross on %s.", len(d.Processes), finding.List(slices.Compact(slices.Sorted(slices.Values(objects))), 6))
+	writers := len(objects)
+	slices.Sort(objects)
+	return fmt.Sprintf("%d writers cross on %s.", writers, finding.List(slices.Compact(objects), 6))
+}
+
+// whyItLocks names what makes a read lock whatever the database's settings, or is "".
+func (p *Process) whyItLocks() string {
+	switch {
+	case p.sql.hint != "":
+		return "in a statement with the hint " + p.sql.hint
+	case p.Isolation == "repeatable read" || p.Isolation == "serializable":
+		return "under " + strings.ToUpper(p.Isolation)
+	}
+	return ""
+}
+
+func (p *Process) readsUnnamed(lock *Lock) bool {
+	return p.sql.writes && lock.Object != "" && !p.sql.mentions(lock.Object)
 }
 
 func readerWriter(_ *Deadlock, lock *Lock) string {
-	if reader := find(lock.Waiters, func(c Claim) bool { return (c.Mode == "S" || c.Mode == "IS") && c.Isolation == "read committed" }); reader != nil {
-		return fmt.Sprintf("Session %s waits only to read.", reader.Session)
+	reader := find(lock.Waiters, func(c Claim) bool {
+		return reads(c) && c.Isolation == "read committed" && c.whyItLocks() == "" && !c.readsUnnamed(lock)
+	})
+	if reader == nil {
+		return ""
+	}
+	evidence := fmt.Sprintf("Session %s waits only to read.", reader.Session)
+	switch {
+	case !reader.sql.visible:
+		evidence += " The graph lacks its statement: if that has a locking hint or checks a foreign key, " +
+			"row versions will not help."
+	case reader.sql.writes:
+		evidence += " It reads for a write: if that is to check a foreign key, or in the table that it changes, " +
+			"row versions will not help."
+	}
+	return evidence
+}
+
+func lockingRead(_ *Deadlock, lock *Lock) string {
+	reader := find(lock.Waiters, func(c Claim) bool {
+		selectsWithHint := writes(c) && c.sql.hint != "" && !c.sql.writes
+		return reads(c) && c.whyItLocks() != "" && !c.readsUnnamed(lock) || selectsWithHint
+	})
+	if reader == nil {
+		return ""
+	}
+	return fmt.Sprintf("Session %s waits to read, %s.", reader.Session, reader.whyItLocks())
+}
+
+func foreignKeyCheck(_ *Deadlock, lock *Lock) string {
+	if c := find(lock.Waiters, func(c Claim) bool { return reads(c) && c.readsUnnamed(lock) }); c != nil {
+		return fmt.Sprintf("Session %s writes, and waits to read this table, which its statement does not name.",
+			c.Session)
 	}
 	return ""
 }
 
-func twoIndexes(d *Deadlock, lock *Lock) string {
-	for _, other := range d.Locks[:min(len(d.Locks), 100)] {
-		if lock.Index != "" && other.Index != "" && other.Object == lock.Object && other.Index != lock.Index {
-			return fmt.Sprintf("%s and %s are both locked.", lock.Index, other.Index)
+// twoIndexes needs the holder of one index to want the other.
+func twoIndexes(_ *Deadlock, lock *Lock) string {
+	for _, owner := range lock.Owners {
+		other := owner.wanted
+		if other != nil && other.Object == lock.Object && lock.Index != "" && other.Index != "" &&
+			other.Index != lock.Index {
+			return fmt.Sprintf("Session %s holds %s and wants %s.", owner.Session, lock.Index, other.Index)
 		}
 	}
 	return ""
 }
 
+// conversion needs the holder of the read lock to be converting too. A lone writer that raises U to X
+// past a reader gains nothing from UPDLOCK.
 func conversion(_ *Deadlock, lock *Lock) string {
-	if c := find(lock.Waiters, func(c Claim) bool { return c.Converting }); c != nil && find(lock.Owners, func(o Claim) bool { return !writes(o) }) != nil {
+	readsThenWrites := func(owner Claim) bool { return !writes(owner) && converts(owner.claim) }
+	if c := find(lock.Waiters, converts); c != nil && find(lock.Owners, readsThenWrites) != nil {
 		return fmt.Sprintf("Session %s wants to raise its lock to %s.", c.Session, c.Mode)
 	}
 	return ""
 }
 
 func rangeLocks(_ *Deadlock, lock *Lock) string {
-	if c := find(slices.Concat(lock.Owners, lock.Waiters), func(c Claim) bool { return strings.HasPrefix(c.Mode, "Range") }); c != nil {
-		return fmt.Sprintf("Session %s, under %s, has or wants %s.", c.Session, c.Isolation, c.Mode)
+	// RangeI-N is how every insert tests for the range locks of others.
+	c := lock.findClaim(func(c Claim) bool { return strings.HasPrefix(c.Mode, "Range") && c.Mode != "RangeI-N" })
+	if c == nil {
+		return ""
 	}
-	return ""
+	cause := cmp.Or(c.whyItLocks(), "under "+strings.ToUpper(c.Isolation))
+	return fmt.Sprintf("Session %s, %s, has or wants %s.", c.Session, cause, c.Mode)
 }
 
 func coarseLocks(_ *Deadlock, lock *Lock) string {
-	if (lock.Kind == "page" || lock.Kind == "object") && len(lock.Owners) > 0 {
-		return fmt.Sprintf("Session %s holds a whole %s in mode %s.", lock.Owners[0].Session, strings.Replace(lock.Kind, "object", "table", 1), lock.Owners[0].Mode)
+	if lock.Kind != "page" && lock.Kind != "object" {
+		return ""
+	}
+	// An intent lock only marks that rows below are locked.
+	c := lock.findClaim(func(c Claim) bool {
+		return !strings.HasPrefix(c.Mode, "I") && !strings.HasPrefix(c.Mode, "Sch")
+	})
+	if c == nil {
+		return ""
+	}
+	verb := "wants"
+	if c.granted() {
+		verb = "holds"
+	}
+	whole := strings.Replace(lock.Kind, "object", "table", 1)
+	return fmt.Sprintf("Session %s %s a whole %s in mode %s.", c.Session, verb, whole, c.Mode)
+}
+
+func schemaLock(_ *Deadlock, lock *Lock) string {
+	if c := lock.findClaim(func(c Claim) bool { return c.Mode == "Sch-M" }); c != nil {
+		return fmt.Sprintf("Session %s has or wants Sch-M.", c.Session)
 	}
 	return ""
 }

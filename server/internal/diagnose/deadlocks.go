@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -33,17 +34,22 @@ func Deadlocks(ctx context.Context, reader catalog.Reader, since time.Time) (*Re
 		return nil, err
 	}
 	if s.server.Edition == azureDatabase {
-		return nil, errors.New("there is no system_health on Azure SQL Database. Give explain a graph saved from the portal or an event session")
+		return nil, errors.New("there is no system_health on Azure SQL Database. " +
+			"Give explain a graph saved from the portal or an event session")
 	}
-	from, report := since.UTC().Format("2006-01-02T15:04:05"), new(Report)
+	from := since.UTC().Format("2006-01-02T15:04:05")
 	var events, targets []eventRow
-	inFiles := s.probe(ctx, "deadlock_files", s.serverState(), map[string]any{"top": int32(mostGraphs), "since": from}, &events)
-	if !s.probe(ctx, "deadlock_buffer", s.serverState(), map[string]any{"whole": !inFiles || len(events) == 0}, &targets) {
+	newest := map[string]any{"top": int32(mostGraphs), "since": from}
+	inFiles := s.probe(ctx, "deadlock_files", s.serverState(), newest, &events)
+	whole := map[string]any{"whole": !inFiles || len(events) == 0}
+	if !s.probe(ctx, "deadlock_buffer", s.serverState(), whole, &targets) {
 		return nil, errors.New("cannot read system_health: " + s.failed["deadlock_buffer"])
 	}
+	report := new(Report)
 	switch {
 	case len(targets) == 0 && len(events) == 0:
-		return nil, errors.New("deadlocks are not being recorded. It needs: ALTER EVENT SESSION system_health ON SERVER STATE = START")
+		return nil, errors.New("deadlocks are not being recorded. " +
+			"It needs: ALTER EVENT SESSION system_health ON SERVER STATE = START")
 	case len(targets) == 0:
 		report.note("system_health is stopped, so recent deadlocks are missing.")
 	case !inFiles:
@@ -51,23 +57,53 @@ func Deadlocks(ctx context.Context, reader catalog.Reader, since time.Time) (*Re
 	case len(events) == mostGraphs:
 		report.note("Only the newest %d were read; pass a later since.", mostGraphs)
 	}
-	var graphs []*deadlock.Deadlock
-	unreadable := 0
-	for _, event := range slices.Concat(events, targets) {
-		switch document, err := explain.Text(event.XML, explain.BriefText); {
-		case err == nil:
-			graphs = append(graphs, document.Deadlocks...)
-		case event.XML != "" && !errors.Is(err, xmltree.ErrForeign):
-			unreadable++
+	var found recorded
+	for _, event := range events {
+		found.read(event.XML, 1)
+	}
+	for _, target := range targets {
+		found.read(target.XML, strings.Count(target.XML, `<event name="xml_deadlock_report"`))
+		if strings.Contains(target.XML, `<RingBufferTarget truncated="1"`) {
+			report.skip("the end of the ring buffer", "the server cut it, so its newest events may be missing")
 		}
 	}
-	graphs = slices.DeleteFunc(graphs, func(d *deadlock.Deadlock) bool { return d.Time < from })
+	graphs := slices.DeleteFunc(found.graphs, func(d *deadlock.Deadlock) bool { return d.Time != "" && d.Time < from })
 	report.Items = groupRepeats(graphs)
-	report.note("%d deadlocks of %d kinds since %s, as far back as system_health still holds. Times are UTC.", len(graphs), len(report.Items), utc(since))
-	if unreadable > 0 {
-		report.note("%d events could not be read.", unreadable)
+	if found.unread > 0 {
+		report.note("%d deadlock(s) were recorded but could not be read, and are in no count or list here. "+
+			"Open system_health in SSMS to see them.", found.unread)
+		report.skip(fmt.Sprintf("%d deadlock graph(s)", found.unread), found.why)
+	}
+	if found.unread == 0 || len(graphs) > 0 {
+		report.note("%d deadlocks of %d kinds since %s, as far back as system_health still holds. Times are UTC.",
+			len(graphs), len(report.Items), utc(since))
 	}
 	return report, nil
+}
+
+// recorded is the graphs of some events.
+type recorded struct {
+	graphs []*deadlock.Deadlock
+	unread int
+	why    string // for the first that is unread
+}
+
+// read takes the XML of some events, of which a known number are deadlocks.
+func (r *recorded) read(xml string, deadlocks int) {
+	var why string
+	document, err := explain.Text(xml, explain.BriefText)
+	switch {
+	case err == nil:
+		r.graphs = append(r.graphs, document.Deadlocks...)
+		deadlocks -= len(document.Deadlocks)
+		why = strings.Join(document.Unseen(), " ")
+	case !errors.Is(err, xmltree.ErrForeign):
+		why = err.Error()
+	}
+	if deadlocks > 0 {
+		r.unread += deadlocks
+		r.why = cmp.Or(r.why, why, "the event holds no graph")
+	}
 }
 
 var literals = lazy.Regexp(`N?'(?:[^']|'')*(?:'|$)|\b0x[0-9A-Fa-f]+|\b\d+(?:\.\d+)?\b`)

@@ -1,24 +1,24 @@
-// Package explain opens a saved plan or deadlock graph, whichever it is.
+// Package explain finds the plans and deadlock graphs in a text or a file, and reads them.
 package explain
 
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"slices"
+	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/deadlock"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/showplan"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/xmltree"
 )
 
-// Document is a plan or some deadlocks.
+// Document is all that a text held.
 type Document struct {
-	Plan      *showplan.Plan
+	Plan      *showplan.Plan // the statements of all its plans, or nil
 	Deadlocks []*deadlock.Deadlock
+	// Unread counts the plans and graphs that could not be read.
+	Unread  int
+	reasons []string // for the first few of them
 }
 
 // Options say how much to keep of a deadlock's statements.
@@ -27,63 +27,141 @@ const (
 	WholeText = xmltree.MaxBytes
 )
 
-// Text reads XML. Its error quotes nothing from it.
-func Text(xml string, longestText int) (*Document, error) {
-	tree, err := xmltree.Parse(xml, slices.Concat(deadlock.Roots, []string{showplan.Root})...)
-	if err != nil {
-		return nil, err
+// IsContent reports whether an argument holds XML itself, and not a path to it.
+func IsContent(argument string) bool {
+	for range spans(argument) {
+		return true
 	}
-	d := new(Document)
-	// An extended event may carry a plan.
-	if tree.Child(showplan.Root) != nil || tree.First("deadlock") == nil && tree.First(showplan.Root) != nil {
-		d.Plan, err = showplan.FromTree(tree)
-	} else {
-		d.Deadlocks, err = deadlock.FromTree(tree, longestText)
-	}
-	return d, err
+	return strings.HasPrefix(strings.TrimLeft(argument, "\uFEFF \t\r\n"), "<")
 }
 
-// File reads a saved file.
-func File(path string, longestText int) (*Document, error) {
-	content, err := read(config.Absolute(path))
-	var d *Document
-	if err == nil {
-		d, err = Text(string(content), longestText)
-	}
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathError.Err
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot explain %.300s: %w", path, err)
-	}
-	return d, nil
-}
-
-func read(path string) ([]byte, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular(): // opening a pipe or a device could wait for ever
-		return nil, errors.New("it is not a plain file")
-	case info.Size() > xmltree.MaxBytes:
+// Text reads every plan and graph in a text. It fails only if none can be read, and its error quotes nothing.
+func Text(text string, longestText int) (*Document, error) {
+	if len(text) > xmltree.MaxBytes {
 		return nil, xmltree.ErrTooLarge
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
+	text = joinRows(text)
+	d := new(Document)
+	var lastError error
+	var counted, previousEnd int
+	line := 1
+	for s := range spans(text) {
+		line += strings.Count(text[counted:s.start], "\n")
+		counted = s.start
+		err := d.add(s, text[previousEnd:s.start], text[s.start:s.end], longestText)
+		previousEnd = s.end
+		if err != nil {
+			lastError = xmltree.FromLine(err, line)
+			d.noteUnread(s.root, line, lastError)
+		}
 	}
-	defer f.Close()
-	content, err := io.ReadAll(io.LimitReader(f, xmltree.MaxBytes))
-	if err != nil {
-		return nil, err
+	switch {
+	case d.Plan != nil || len(d.Deadlocks) > 0:
+		return d, nil
+	case lastError != nil:
+		return nil, lastError
 	}
-	return config.DecodeText(content)
+	return nil, whyNothing(text)
 }
 
-// Against says what changed from this plan to another.
-func (d *Document) Against(other *Document) ([]showplan.Change, error) {
-	if d.Plan == nil || other.Plan == nil {
-		return nil, errors.New("only two plans can be compared, not deadlock graphs")
+func (d *Document) add(s span, before, document string, longestText int) error {
+	if s.noStart {
+		return errors.New("the XML is cut: its beginning is missing; save it again whole")
 	}
-	return showplan.Compare(d.Plan, other.Plan), nil
+	document = withPlainSpaces(unquote(fromLiteral(before, document)))
+	if s.noEnd {
+		return whyUnfinished(document, s.root)
+	}
+	document += ">"
+	if s.root == deadlock.Root {
+		graph, err := deadlock.Parse(document, longestText)
+		if err != nil {
+			return err
+		}
+		graph.Time = eventTime(before)
+		d.Deadlocks = append(d.Deadlocks, graph)
+		return nil
+	}
+	plan, err := showplan.Parse(document)
+	if err != nil {
+		return err
+	}
+	if d.Plan == nil {
+		d.Plan = plan
+	} else {
+		d.Plan.Append(plan)
+	}
+	return nil
+}
+
+// whyUnfinished explains a document that has no end tag.
+func whyUnfinished(document, root string) error {
+	_, err := xmltree.Parse(document, root)
+	switch {
+	case err == nil && root == showplan.Root: // it is <ShowPlanXML/>
+		return showplan.ErrEmpty
+	case errors.Is(err, xmltree.ErrTooDeep):
+		return err
+	case errors.Is(err, xmltree.ErrMalformed): // perhaps only by what follows the cut
+		return fmt.Errorf("%w. As it stands, it is not well formed", xmltree.ErrCut)
+	}
+	return xmltree.ErrCut
+}
+
+// whyNothing explains a text in which no document starts.
+func whyNothing(text string) error {
+	holds := func(part string) bool { return strings.Contains(text, part) }
+	switch {
+	case strings.TrimSpace(text) == "":
+		return fmt.Errorf("%w: it is empty", xmltree.ErrForeign)
+	case holds("S\x00h\x00o\x00w\x00P\x00l\x00a\x00n\x00") || holds("d\x00e\x00a\x00d\x00l\x00o\x00c\x00k\x00"):
+		return errors.New("it is an .xel file, or UTF-16 with no byte order mark; save the XML as UTF-8")
+	case slices.ContainsFunc([]string{"<RelOp ", "<StmtSimple ", "<process-list>", "<resource-list>"}, holds):
+		return errors.New("the XML is cut: this is only a part of a plan or a graph; save it again whole")
+	}
+	return xmltree.ErrForeign
+}
+
+func (d *Document) noteUnread(root string, line int, err error) {
+	const mostReasons = 3
+	d.Unread++
+	if d.Unread > mostReasons {
+		return
+	}
+	kind := "plan"
+	if root == deadlock.Root {
+		kind = "deadlock graph"
+	}
+	d.reasons = append(d.reasons, fmt.Sprintf("The %s at line %d could not be read: %v.", kind, line, err))
+}
+
+// Unseen says what the text held that could not be read.
+func (d *Document) Unseen() []string {
+	if more := d.Unread - len(d.reasons); more > 0 {
+		return append(slices.Clip(d.reasons), fmt.Sprintf("%d more could not be read.", more))
+	}
+	return d.reasons
+}
+
+// BesidesPlan is Unseen for a reader that takes only the plan.
+func (d *Document) BesidesPlan() []string {
+	if len(d.Deadlocks) == 0 {
+		return d.Unseen()
+	}
+	note := fmt.Sprintf("%d deadlock graph(s) beside the plan are left out.", len(d.Deadlocks))
+	return append(slices.Clip(d.Unseen()), note)
+}
+
+// Against says what changed from this plan to another, and what in either text was not compared.
+func (d *Document) Against(other *Document) (changes []showplan.Change, notCompared []string, _ error) {
+	for i, side := range []*Document{d, other} {
+		if side.Plan == nil {
+			refusal := "only two plans can be compared, not deadlock graphs"
+			return nil, nil, errors.New(strings.Join(append([]string{refusal}, side.Unseen()...), ". "))
+		}
+		for _, note := range side.BesidesPlan() {
+			notCompared = append(notCompared, []string{"First: ", "Second: "}[i]+note)
+		}
+	}
+	return showplan.Compare(d.Plan, other.Plan), notCompared, nil
 }

@@ -34,8 +34,8 @@ type drawnFinding struct {
 	Anchor    string
 }
 
-// Plan draws each statement's operators, with its findings pinned to them.
-func Plan(w io.Writer, title string, plan *showplan.Plan) error {
+// Plan draws each statement's operators, with its findings pinned to them. The notes say what is left out.
+func Plan(w io.Writer, title string, plan *showplan.Plan, notes []string) error {
 	var statements []*drawnStatement
 	findings := 0
 	for _, s := range plan.Costliest() {
@@ -43,7 +43,8 @@ func Plan(w io.Writer, title string, plan *showplan.Plan) error {
 		findings += len(s.Findings)
 	}
 	summary := fmt.Sprintf("An %s plan with %d operators and %d finding(s)", plan.Kind(), plan.OperatorCount, findings)
-	return render(w, "plan.tmpl", map[string]any{"Title": title, "Summary": summary, "Statements": statements})
+	data := map[string]any{"Title": title, "Summary": summary, "Notes": notes, "Statements": statements}
+	return render(w, "plan.tmpl", data)
 }
 
 // draw lays the tree out as SSMS does: the first input beside its parent, the others below.
@@ -89,7 +90,7 @@ func describe(op *showplan.Operator) *drawnNode {
 		Thickness: fmt.Sprintf("%.1f", min(1+2*math.Log10(1+max(op.Rows, 0)), 20)),
 		Details:   fmt.Sprintf("#%d %s %s\n%s\n%s", op.ID, op.Name(), op.Object(), op.Counts(), op.Condition()),
 	}
-	if op.Actual && op.Executions == 0 {
+	if op.NeverRan() {
 		n.Class = "idle"
 	}
 	return n

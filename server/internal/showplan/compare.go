@@ -18,32 +18,19 @@ type Change struct {
 
 // Compare pairs statements by their text, and the rest in order.
 func Compare(first, second *Plan) []Change {
-	before, after := first.Costliest(), second.Costliest()
-	byText := map[string][]*Statement{}
-	for _, s := range after {
-		byText[s.identity()] = append(byText[s.identity()], s)
-	}
-	partner, taken := map[*Statement]*Statement{}, map[*Statement]bool{}
-	for _, s := range before {
-		if same := byText[s.identity()]; len(same) > 0 {
-			partner[s], taken[same[0]], byText[s.identity()] = same[0], true, same[1:]
-		}
-	}
-	spare := slices.DeleteFunc(after, func(s *Statement) bool { return taken[s] })
+	before := first.Costliest()
+	partners, spare := pair(before, second.Costliest())
 	changes := []Change{}
 	add := func(s *Statement, differences ...string) {
 		if len(differences) > 0 {
-			changes = append(changes, Change{finding.Excerpt(s.Text, Brief.text), differences})
+			changes = append(changes, Change{finding.SQL(s.Text, Brief.text), differences})
 		}
 	}
 	for _, s := range before {
-		if partner[s] == nil && len(spare) > 0 {
-			partner[s], spare = spare[0], spare[1:]
-		}
-		if partner[s] == nil {
+		if partners[s] == nil {
 			add(s, "only in the first plan")
 		} else {
-			add(s, differences(s, partner[s])...)
+			add(s, differences(s, partners[s])...)
 		}
 	}
 	for _, s := range spare {
@@ -52,36 +39,98 @@ func Compare(first, second *Plan) []Change {
 	return changes
 }
 
-func (s *Statement) identity() string {
-	return strings.ToLower(strings.Join(strings.Fields(s.Text), " "))
+// pair finds partners for the statements before, and returns the rest of those after.
+func pair(before, after []*Statement) (partners map[*Statement]*Statement, spare []*Statement) {
+	byText := map[string][]*Statement{}
+	for _, s := range after {
+		text := s.identity()
+		byText[text] = append(byText[text], s)
+	}
+	partners = map[*Statement]*Statement{}
+	taken := map[*Statement]bool{}
+	for _, s := range before {
+		text := s.identity()
+		if same := byText[text]; len(same) > 0 {
+			partners[s] = same[0]
+			taken[same[0]] = true
+			byText[text] = same[1:]
+		}
+	}
+	// Costs change with the text, so the rest are paired as they were written.
+	byNumber := func(a, b *Statement) int { return a.Number - b.Number }
+	spare = slices.DeleteFunc(after, func(s *Statement) bool { return taken[s] })
+	slices.SortFunc(spare, byNumber)
+	for _, s := range slices.SortedFunc(slices.Values(before), byNumber) {
+		if partners[s] == nil && len(spare) > 0 {
+			partners[s] = spare[0]
+			spare = spare[1:]
+		}
+	}
+	return partners, spare
 }
 
-func differences(a, b *Statement) (lines []string) {
+// figure is a number to compare. Its of says whether the plan records it: one that is missing is not 0.
+type figure struct {
+	name   string
+	format func(float64) string
+	noise  float64 // a smaller difference means nothing
+	of     func(*Statement) (value float64, known bool)
+}
+
+var figures = []figure{
+	{"time", millis, 2, func(s *Statement) (float64, bool) {
+		return s.Elapsed, s.Elapsed > 0 || s.hasTimes
+	}},
+	{"CPU", millis, 2, func(s *Statement) (float64, bool) { return s.CPU, s.plan.Child("QueryTimeStats") != nil }},
+	{"reads", num, 1, func(s *Statement) (float64, bool) { return s.Reads, s.counted("ActualLogicalReads") }},
+	{"cost", num, 0, func(s *Statement) (float64, bool) { return s.Cost, true }},
+	{"grant", size, 1, func(s *Statement) (float64, bool) {
+		return s.plan.Child("MemoryGrantInfo").Number("GrantedMemory"), s.Actual
+	}},
+	{"DOP", num, 1, func(s *Statement) (float64, bool) {
+		return max(s.plan.Number("DegreeOfParallelism"), 1), s.Actual
+	}},
+}
+
+// counted reports whether any operator has a run-time counter.
+func (s *Statement) counted(counter string) bool {
+	return slices.ContainsFunc(s.Operators, func(op *Operator) bool {
+		return len(op.threads()) > 0 && op.threads()[0].Attr(counter) != ""
+	})
+}
+
+func figureDifferences(a, b *Statement) (lines []string) {
+	var oneSided []string
+	for _, f := range figures {
+		x, inFirst := f.of(a)
+		y, inSecond := f.of(b)
+		low, high := min(x, y), max(x, y)
+		if inFirst != inSecond {
+			oneSided = append(oneSided, f.name)
+		} else if inFirst && high > 0 && high >= 1.1*low && high-low >= f.noise {
+			lines = append(lines, fmt.Sprintf("%s: %s → %s", f.name, f.format(x), f.format(y)))
+		}
+	}
+	if len(oneSided) > 0 {
+		lines = append(lines, "not compared, as only one plan records it: "+strings.Join(oneSided, ", "))
+	}
+	return lines
+}
+
+func differences(a, b *Statement) []string {
 	const mostLines = 40
-	differ := func(what, x, y string) {
-		if x != y {
-			lines = append(lines, fmt.Sprintf("%s: %s → %s", what, cmp.Or(finding.Excerpt(x, 200), "none"), cmp.Or(finding.Excerpt(y, 200), "none")))
-		}
+	lines := figureDifferences(a, b)
+	if line := textDifference(a.Text, b.Text); line != "" {
+		lines = append(lines, line)
 	}
-	figure := func(what string, format func(float64) string, of func(*Statement) float64) {
-		if x, y := of(a), of(b); x > 0 && y > 0 && max(x/y, y/x) >= 1.1 {
-			differ(what, format(x), format(y))
-		}
-	}
-	figure("time", millis, func(s *Statement) float64 { return s.Elapsed })
-	figure("CPU", millis, func(s *Statement) float64 { return s.CPU })
-	figure("reads", num, func(s *Statement) float64 { return s.Reads })
-	figure("cost", num, func(s *Statement) float64 { return s.Cost })
-	figure("grant", size, func(s *Statement) float64 { return s.plan.Child("MemoryGrantInfo").Number("GrantedMemory") })
-	figure("DOP", num, func(s *Statement) float64 { return max(s.plan.Number("DegreeOfParallelism"), 1) })
-	if a.identity() != b.identity() {
-		lines = append(lines, "the text differs; the second is: "+finding.Excerpt(b.Text, Brief.text))
-	}
-	x, y := a.traits(), b.traits()
-	keys := maps.Clone(x)
-	maps.Copy(keys, y)
+	before := a.traits()
+	after := b.traits()
+	keys := maps.Clone(before)
+	maps.Copy(keys, after)
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		differ(key[1:], tally(x[key]), tally(y[key]))
+		if x, y := fromDifference(tally(before[key]), tally(after[key])); x != y {
+			lines = append(lines, fmt.Sprintf("%s: %s → %s", key[1:], cmp.Or(x, "none"), cmp.Or(y, "none")))
+		}
 	}
 	if len(lines) > mostLines {
 		return append(lines[:mostLines], fmt.Sprintf("and %d more", len(lines)-mostLines))
@@ -98,7 +147,11 @@ func (s *Statement) traits() map[string][]string {
 		add("1compiled for "+p.Attr("Column"), p.Attr("ParameterCompiledValue"))
 	}
 	for _, option := range s.elem.Child("StatementSetOptions").Attrs() {
-		add("1SET "+option.Name.Local, map[bool]string{true: "ON", false: "OFF"}[option.Value == "true" || option.Value == "1"])
+		state := "OFF"
+		if option.Value == "true" || option.Value == "1" {
+			state = "ON"
+		}
+		add("1SET "+option.Name.Local, state)
 	}
 	for _, f := range s.Findings {
 		add("2finding "+f.Rule, f.Severity.String())

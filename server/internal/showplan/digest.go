@@ -9,12 +9,14 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/waits"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/xmltree"
 )
 
 // Digest is a plan as a model should read it.
 type Digest struct {
 	Kind           string            `json:"kind"` // estimated or actual
 	Findings       []finding.Finding `json:"findings"`
+	PlanCount      int               `json:"planCount,omitempty"` // if there are several
 	StatementCount int               `json:"statementCount"`
 	OperatorCount  int               `json:"operatorCount"`
 	Statements     []StatementDigest `json:"statements"` // the costliest first
@@ -61,39 +63,72 @@ func (p *Plan) Kind() string {
 
 // Digest summarises the plan.
 func (p *Plan) Digest(detail Detail) *Digest {
-	d := &Digest{Kind: p.Kind(), Findings: p.Findings(), StatementCount: p.StatementCount, OperatorCount: p.OperatorCount, Statements: []StatementDigest{}}
-	statements := p.Costliest()
+	d := &Digest{
+		Kind:           p.Kind(),
+		Findings:       p.Findings(),
+		StatementCount: p.StatementCount,
+		OperatorCount:  p.OperatorCount,
+		Statements:     []StatementDigest{},
+	}
+	if p.PlanCount > 1 {
+		d.PlanCount = p.PlanCount
+	}
 	if detail != Whole {
-		d.Findings = finding.Brief(d.Findings, detail.findingsPerRule)
-		for i := range d.Findings {
-			f := &d.Findings[i]
-			if f.Evidence = finding.Excerpt(f.Evidence, 500); len(p.Statements) == 1 {
-				f.Where = strings.TrimPrefix(strings.TrimPrefix(f.Where, "statement 1"), ", ")
-			}
+		d.Findings = p.shorten(d.Findings, detail)
+	}
+	planned := p.Costliest()
+	for _, s := range planned {
+		own := detail
+		if detail != Whole && s.isMinorBeside(planned[0]) {
+			own.operators = 0
+			own.text = 100
 		}
+		d.Statements = append(d.Statements, s.digest(own))
 	}
 	for _, s := range p.Statements {
-		if len(s.Operators) == 0 && (detail == Whole || len(statements) == 0) {
+		if len(s.Operators) == 0 && (detail == Whole || len(planned) == 0) {
 			d.Statements = append(d.Statements, s.digest(detail))
 		}
 	}
-	var planned []StatementDigest
-	for i, s := range statements {
-		own := detail
-		// A statement that hardly counts beside the first needs no tree.
-		if first := statements[0]; i > 0 && detail != Whole && len(s.Findings) == 0 && s.Elapsed <= first.Elapsed/20 && (first.Timed || s.Cost < first.Cost/20) {
-			own.operators, own.text = 0, 100
-		}
-		planned = append(planned, s.digest(own))
-	}
-	d.Statements = append(planned, d.Statements...)
 	return d
 }
 
+// BriefLength is the number of statements in a brief digest: those with a plan, or all if none has one.
+func (p *Plan) BriefLength() int { return cmp.Or(len(p.Costliest()), len(p.Statements)) }
+
+func (p *Plan) shorten(findings []finding.Finding, detail Detail) []finding.Finding {
+	findings = finding.Brief(findings, detail.findingsPerRule)
+	for i := range findings {
+		f := &findings[i]
+		f.Evidence = finding.Excerpt(f.Evidence, 500)
+		if len(p.Statements) == 1 {
+			f.Where = strings.TrimPrefix(strings.TrimPrefix(f.Where, "statement 1"), ", ")
+		}
+	}
+	return findings
+}
+
+// isMinorBeside reports whether the statement hardly counts beside the costliest, and so needs no tree.
+func (s *Statement) isMinorBeside(costliest *Statement) bool {
+	if s == costliest || len(s.Findings) > 0 || s.Elapsed > costliest.Elapsed/20 {
+		return false
+	}
+	// A statement that did not run has no time to be judged by.
+	return costliest.Timed && s.Actual || s.Cost < costliest.Cost/20
+}
+
 func (s *Statement) digest(detail Detail) StatementDigest {
+	text := strings.TrimSpace(s.Text)
+	if detail != Whole {
+		text = finding.SQL(text, detail.text)
+	}
 	return StatementDigest{
-		Number: s.Number, Module: s.Module, Text: finding.Excerpt(s.Text, detail.text), Summary: s.Summary(),
-		Parameters: finding.Excerpt(s.parameters(), detail.text), Tree: s.tree(detail),
+		Number:     s.Number,
+		Module:     s.Module,
+		Text:       text,
+		Summary:    s.Summary(),
+		Parameters: finding.Excerpt(s.parameters(), detail.text),
+		Tree:       s.tree(detail),
 	}
 }
 
@@ -115,17 +150,27 @@ func (s *Statement) Summary() string {
 	add(s.Reads, num(s.Reads)+" reads")
 	add(dop-1, "DOP "+num(dop))
 	add(grant, "grant "+size(grant))
-	listed := 0
-	for _, wait := range s.plan.Child("WaitStats").All() { // the engine lists the longest first
-		if ms := wait.Number("WaitTimeMs"); listed < 3 && ms >= s.Elapsed/20 && !waits.IsBenign(wait.Attr("WaitType")) {
-			listed++
-			add(ms, wait.Attr("WaitType")+" "+millis(ms))
-		}
+	for _, wait := range s.longestWaits() {
+		add(wait.Number("WaitTimeMs"), wait.Attr("WaitType")+" "+millis(wait.Number("WaitTimeMs")))
+	}
+	if s.mostlyOutside() {
+		parts = append(parts, "only "+millis(s.operatorTime)+" in the operators")
 	}
 	if s.Timed {
 		return strings.Join(parts, ", ") + "; shares are of time"
 	}
 	return strings.Join(parts, ", ") + "; shares are of cost"
+}
+
+func (s *Statement) longestWaits() []*xmltree.Node {
+	const most = 3
+	longest := slices.DeleteFunc(slices.Clone(s.plan.Child("WaitStats").All()), func(wait *xmltree.Node) bool {
+		return wait.Number("WaitTimeMs") < s.Elapsed/20 || waits.IsBenign(wait.Attr("WaitType"))
+	})
+	slices.SortStableFunc(longest, func(a, b *xmltree.Node) int {
+		return cmp.Compare(b.Number("WaitTimeMs"), a.Number("WaitTimeMs"))
+	})
+	return longest[:min(len(longest), most)]
 }
 
 func (s *Statement) parameters() string {
@@ -187,15 +232,15 @@ func (op *Operator) line(longestCondition int) string {
 
 // Counts is the operator's rows over all its runs.
 func (op *Operator) Counts() string {
-	if op.neverRan() {
+	if op.NeverRan() {
 		return "never ran"
 	}
 	text := "est " + num(op.Expected())
 	if op.Actual {
 		text = num(op.Rows) + " rows (" + text + ")"
 	}
-	if op.runs >= 2 {
-		text += " in " + num(op.runs) + " runs"
+	if op.Runs >= 2 {
+		text += " in " + num(op.Runs) + " runs"
 	}
 	return text
 }

@@ -113,17 +113,32 @@ func conjuncts(scalar *xmltree.Node) (terms []*xmltree.Node) {
 
 var comparisons = map[string]string{"EQ": "=", "NE": "<>", "GT": ">", "GE": ">=", "LT": "<", "LE": "<="}
 
-// SeekKeys is what a seek looks for.
+// SeekKeys is what a seek looks for. Each of its ranges is an alternative.
 func (op *Operator) SeekKeys() string {
-	const mostKeys = 50
+	const mostRanges = 50
+	ranges := op.detail.Child("SeekPredicates").All()
+	if only := cmp.Or(op.detail.Child("SeekPredicateNew"), op.detail.Child("SeekPredicate")); only != nil {
+		ranges = []*xmltree.Node{only}
+	}
+	var texts []string
+	for _, seek := range ranges[:min(len(ranges), mostRanges)] {
+		texts = append(texts, rangeKeys(seek))
+	}
+	if len(ranges) > mostRanges {
+		texts = append(texts, "...")
+	}
+	return strings.Join(slices.Compact(texts), " OR ")
+}
+
+func rangeKeys(seek *xmltree.Node) string {
 	var keys []string
-	seeks := cmp.Or(op.detail.Child("SeekPredicates"), op.detail.Child("SeekPredicateNew"), op.detail.Child("SeekPredicate"))
 	for _, part := range []string{"Prefix", "StartRange", "EndRange"} {
-		for bound := range seeks.Find(part) {
+		for bound := range seek.Find(part) {
+			comparison := cmp.Or(comparisons[bound.Attr("ScanType")], " "+bound.Attr("ScanType")+" ")
 			values := bound.Child("RangeExpressions").All()
 			for i, column := range bound.Child("RangeColumns").All() {
-				if i < len(values) && len(keys) < mostKeys {
-					keys = append(keys, column.Attr("Column")+cmp.Or(comparisons[bound.Attr("ScanType")], " "+bound.Attr("ScanType")+" ")+scalarText(values[i]))
+				if name := column.Attr("Column"); name != "" && i < len(values) {
+					keys = append(keys, name+comparison+scalarText(values[i]))
 				}
 			}
 		}
@@ -139,17 +154,32 @@ func (op *Operator) Condition() string {
 			parts = append(parts, label+text)
 		}
 	}
-	if !strings.HasSuffix(op.Physical, "Lookup") {
+	if !op.isLookup() {
 		add("seek ", op.SeekKeys())
 	}
-	keys := columnsOf(cmp.Or(op.detail.Child("HashKeysBuild"), op.detail.Child("OrderBy"), op.detail.Child("GroupBy")))
-	if !op.isJoin() {
-		add("where ", scalarText(op.predicate()))
-	} else if add("on ", scalarText(op.predicate())); len(parts) == 0 {
-		add("on ", strings.Join(keys, ", "))
+	keyed := cmp.Or(op.detail.Child("HashKeysBuild"), op.detail.Child("OrderBy"), op.detail.Child("GroupBy"))
+	keys := strings.Join(columnsOf(keyed), ", ")
+	filter := scalarText(op.predicate())
+	if op.isJoin() {
+		add("on ", cmp.Or(filter, keys))
+		return strings.Join(parts, " ")
 	}
-	if !op.isJoin() && op.Physical != "Parallelism" {
-		add("by ", strings.Join(keys, ", "))
+	add("where ", filter)
+	if filter == "" && op.probesBitmap() { // or its few rows would look like a bad estimate
+		add("", "thinned by a join's bitmap")
+	}
+	if !op.isExchange() {
+		add("by ", keys)
 	}
 	return strings.Join(parts, " ")
+}
+
+// variables lists the parameters and variables that the operator's own expressions name.
+func (op *Operator) variables() (names []string) {
+	for ref := range op.detail.Find("ColumnReference") {
+		if name := ref.Attr("Column"); strings.HasPrefix(name, "@") {
+			names = append(names, name)
+		}
+	}
+	return names
 }

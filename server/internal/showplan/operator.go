@@ -14,19 +14,25 @@ type Operator struct {
 	Physical, Logical string
 	Parent            *Operator
 	Children          []*Operator
-	// Estimate is the rows expected of each execution. Rows, RowsRead and Executions are totals:
-	// counted if Actual, else estimated.
-	Estimate, Rows, RowsRead, Executions float64
-	Actual                               bool
+	// Estimate is the rows expected of each run. Rows, RowsRead and Runs are totals: counted if
+	// Actual, else estimated. Threads that work on a run together make one run.
+	Estimate, Rows, RowsRead, Runs float64
+	Actual                         bool
 	// Cost and Time are its own, without its children's. Share is of the statement's time, or cost.
 	Cost, Time, Share float64
 	Reads             float64
 
 	elem, detail, object               *xmltree.Node
-	batchMode                          bool
-	threadRows                         []float64 // of the parallel workers
-	rebinds, rewinds, runs             float64
+	rebinds, rewinds                   float64
 	elapsed, subtreeCost, subtreeShare float64
+
+	batchMode     bool
+	onInnerSide   bool // a loop runs it for each outer row
+	runsPerThread bool // each thread runs it alone
+	broadcast     bool // each thread has all its rows
+	stoppedEarly  bool // its reader did not ask for all its rows
+	withheld      bool // having fewer rows than estimated says nothing against the estimate
+	unseekable    bool // a rule has found that its filter cannot be sought
 }
 
 // bookkeeping are the children of a RelOp other than the one that describes it.
@@ -34,100 +40,51 @@ var bookkeeping = []string{"OutputList", "Warnings", "MemoryFractions", "RunTime
 
 func (s *Statement) addOperator(n *xmltree.Node, parent *Operator) {
 	op := &Operator{
-		ID: int(n.Number("NodeId")), Physical: n.Attr("PhysicalOp"), Logical: n.Attr("LogicalOp"), Parent: parent, elem: n,
-		Estimate: n.Number("EstimateRows"), subtreeCost: n.Number("EstimatedTotalSubtreeCost"),
-		rebinds: n.Number("EstimateRebinds"), rewinds: n.Number("EstimateRewinds"), batchMode: n.Attr("EstimatedExecutionMode") == "Batch",
+		ID:          int(n.Number("NodeId")),
+		Physical:    n.Attr("PhysicalOp"),
+		Logical:     n.Attr("LogicalOp"),
+		Estimate:    n.Number("EstimateRows"),
+		elem:        n,
+		subtreeCost: n.Number("EstimatedTotalSubtreeCost"),
+		rebinds:     n.Number("EstimateRebinds"),
+		rewinds:     n.Number("EstimateRewinds"),
+		batchMode:   n.Attr("EstimatedExecutionMode") == "Batch",
 	}
-	if i := slices.IndexFunc(n.Children, func(c *xmltree.Node) bool { return !slices.Contains(bookkeeping, c.Name) }); i >= 0 {
+	describes := func(child *xmltree.Node) bool { return !slices.Contains(bookkeeping, child.Name) }
+	if i := slices.IndexFunc(n.Children, describes); i >= 0 {
 		op.detail = n.Children[i]
 	}
 	op.object = op.detail.Child("Object")
 	if op.detail.Flag("Lookup") && op.Physical != "RID Lookup" {
-		op.Physical, op.Logical = "Key Lookup", "Key Lookup"
+		op.Physical = "Key Lookup"
+		op.Logical = "Key Lookup"
 	}
-	if s.Operators = append(s.Operators, op); parent != nil {
-		parent.Children = append(parent.Children, op)
+	s.Operators = append(s.Operators, op)
+	if parent != nil {
+		parent.adopt(op)
 	}
 	for child := range n.Find("RelOp") {
 		s.addOperator(child, op)
 	}
 }
 
-// measure needs the children measured first.
-func (op *Operator) measure() {
-	op.Executions = 1 + op.rebinds + op.rewinds
-	op.Rows, op.RowsRead, op.runs = op.Estimate*op.Executions, op.elem.Number("EstimatedRowsRead")*op.Executions, op.Executions
-	if threads := op.elem.Child("RunTimeInformation").All(); len(threads) > 0 {
-		op.count(threads)
-	}
-	if op.RowsRead == 0 && op.isScan() && op.predicate() != nil && op.elem.Attr("EstimateRowsWithoutRowGoal") == "" {
-		op.RowsRead = op.tableRows() * op.runs
-	}
-	op.RowsRead = max(op.RowsRead, op.Rows)
-
-	var childCost, childTime float64
-	for _, child := range op.Children {
-		childCost, childTime = childCost+child.subtreeCost, childTime+child.elapsed
-	}
-	op.Cost = max(op.subtreeCost-childCost, 0)
-	// In row mode a time includes the children's; in batch mode it does not.
-	if op.batchMode {
-		op.Time, op.elapsed = op.elapsed, op.elapsed+childTime
-	} else {
-		op.Time, op.elapsed = max(op.elapsed-childTime, 0), max(op.elapsed, childTime)
-	}
-	// An exchange's time is mostly waiting for the operators around it.
-	if op.Physical == "Parallelism" && op.elem.Child("Warnings") == nil {
-		op.Time = min(op.Time, op.cpuPerThread())
-	}
+func (op *Operator) adopt(child *Operator) {
+	place := len(op.Children)
+	isInner := op.Physical == "Nested Loops" && place > 0 || op.Physical == "Adaptive Join" && place == 2
+	child.Parent = op
+	child.onInnerSide = isInner || op.onInnerSide
+	// An exchange has threads of its own on the far side, which share each run.
+	child.runsPerThread = (isInner || op.runsPerThread) && !op.isExchange() && !child.isExchange()
+	op.Children = append(op.Children, child)
 }
 
-func (op *Operator) count(threads []*xmltree.Node) {
-	op.Actual = true
-	op.Rows, op.RowsRead, op.Executions, op.rebinds, op.rewinds = 0, 0, 0, 0, 0
-	var active, most float64
-	for _, t := range threads {
-		op.Rows += t.Number("ActualRows")
-		op.RowsRead += t.Number("ActualRowsRead")
-		op.Executions += t.Number("ActualExecutions")
-		op.rebinds += t.Number("ActualRebinds")
-		op.rewinds += t.Number("ActualRewinds")
-		op.Reads += t.Number("ActualLogicalReads") + t.Number("ActualLobLogicalReads")
-		op.elapsed = max(op.elapsed, t.Number("ActualElapsedms"))
-		active, most = active+min(t.Number("ActualExecutions"), 1), max(most, t.Number("ActualExecutions"))
-		if mode := t.Attr("ActualExecutionMode"); mode != "" && t.Number("ActualExecutions") > 0 {
-			op.batchMode = mode == "Batch"
-		}
-		if t.Number("Thread") > 0 {
-			op.threadRows = append(op.threadRows, t.Number("ActualRows"))
-		}
-	}
-	// Threads that share one run each count as an execution. On a loop's inner side, each runs alone.
-	if op.runs = op.Executions; !op.onInnerSide() && active > 0 {
-		op.runs = most
-	}
+func (op *Operator) isExchange() bool { return op.Physical == "Parallelism" }
+
+func (op *Operator) isLookup() bool { return strings.HasSuffix(op.Physical, "Lookup") }
+
+func (op *Operator) isEagerIndexSpool() bool {
+	return op != nil && op.Physical == "Index Spool" && op.Logical == "Eager Spool"
 }
-
-func (op *Operator) cpuPerThread() (most float64) {
-	for _, t := range op.elem.Child("RunTimeInformation").All() {
-		most = max(most, t.Number("ActualCPUms"))
-	}
-	return most
-}
-
-func (op *Operator) onInnerSide() bool {
-	for ; op.Parent != nil; op = op.Parent {
-		if op.Parent.Physical == "Nested Loops" && op != op.Parent.Children[0] {
-			return true
-		}
-	}
-	return false
-}
-
-// Expected is the estimate for as many runs as there were, so that it compares with Rows.
-func (op *Operator) Expected() float64 { return op.Estimate * max(op.runs, 1) }
-
-func (op *Operator) neverRan() bool { return op.Actual && op.Executions == 0 }
 
 func (op *Operator) isColumnstore() bool {
 	return op.detail.Attr("Storage") == "ColumnStore" || op.object.Attr("Storage") == "ColumnStore"
@@ -153,7 +110,7 @@ func (op *Operator) child(i int) *Operator {
 
 // source skips the operators that only pass rows on.
 func (op *Operator) source() *Operator {
-	for len(op.Children) == 1 && (op.Physical == "Compute Scalar" || op.Physical == "Parallelism") {
+	for len(op.Children) == 1 && (op.Physical == "Compute Scalar" || op.isExchange()) {
 		op = op.Children[0]
 	}
 	return op
@@ -191,7 +148,7 @@ func (op *Operator) Name() string {
 	if op.isColumnstore() && strings.HasSuffix(name, "Scan") {
 		return "Columnstore Scan"
 	}
-	if op.Physical == "Parallelism" {
+	if op.isExchange() {
 		return op.Logical
 	}
 	if op.Logical != "Inner Join" && op.Logical != "Compute Scalar" && !strings.Contains(name, op.Logical) {

@@ -13,11 +13,15 @@ import (
 // Root is the name of a plan's root element.
 const Root = "ShowPlanXML"
 
+// ErrEmpty refuses a plan of nothing.
+var ErrEmpty = errors.New("the plan holds no statement")
+
 // Plan is a parsed and analysed plan.
 type Plan struct {
 	Statements []*Statement
 	// StatementCount counts statements as written; a cursor has one for each of its plans here.
 	StatementCount, OperatorCount int
+	PlanCount                     int // the documents that it was read from
 }
 
 // Statement is one statement, with its plan if it has one.
@@ -33,6 +37,10 @@ type Statement struct {
 	Elapsed, CPU       float64 // ms
 	Reads              float64 // logical
 	elem, plan, cursor *xmltree.Node
+	hasTimes           bool            // its operators were timed, however short the times
+	operatorTime       float64         // ms; what the shares of a timed statement are of
+	worstEstimate      float64         // how many times off
+	sniffed            map[string]bool // the parameters that ran with another value than they were compiled for
 }
 
 // Parse reads a plan's XML, and applies the rules.
@@ -41,14 +49,10 @@ func Parse(text string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return FromTree(document)
-}
-
-// FromTree is Parse for a document that is read already.
-func FromTree(document *xmltree.Node) (*Plan, error) {
-	p := new(Plan)
-	if p.walk(document, nil, ""); len(p.Statements) == 0 {
-		return nil, errors.New("the plan holds no statement")
+	p := &Plan{PlanCount: 1}
+	p.walk(document, nil, "")
+	if len(p.Statements) == 0 {
+		return nil, ErrEmpty
 	}
 	for _, s := range p.Statements {
 		s.measure()
@@ -56,6 +60,20 @@ func FromTree(document *xmltree.Node) (*Plan, error) {
 		p.OperatorCount += len(s.Operators)
 	}
 	return p, nil
+}
+
+// Append adds the statements of another plan, as if they came later in the same batch.
+func (p *Plan) Append(next *Plan) {
+	for _, s := range next.Statements {
+		s.Number += len(p.Statements)
+		for i := range s.Findings {
+			s.Findings[i].Where = s.place(s.Findings[i].Operator)
+		}
+	}
+	p.Statements = append(p.Statements, next.Statements...)
+	p.PlanCount += next.PlanCount
+	p.StatementCount += next.StatementCount
+	p.OperatorCount += next.OperatorCount
 }
 
 // walk finds statements at any depth: in conditions, cursors, procedures and functions.
@@ -88,33 +106,48 @@ func (p *Plan) walk(n *xmltree.Node, s *Statement, module string) {
 }
 
 func (s *Statement) measure() {
-	var totalCost, totalTime float64
+	var totalCost float64
 	for _, op := range slices.Backward(s.Operators) {
 		op.measure()
-		totalCost, totalTime, s.Reads = totalCost+op.Cost, totalTime+op.Time, s.Reads+op.Reads
+		totalCost += op.Cost
+		s.operatorTime += op.Time
+		s.Reads += op.Reads
 		s.Actual = s.Actual || op.Actual
+		s.worstEstimate = max(s.worstEstimate, op.estimateError())
 	}
 	// In a plan of a few milliseconds, times are rounding noise.
-	s.Timed = totalTime >= 10
-	for _, op := range s.Operators {
+	s.Timed = s.operatorTime >= 10
+	for _, op := range slices.Backward(s.Operators) {
 		if s.Timed {
-			op.Share = op.Time / totalTime
+			op.Share = op.Time / s.operatorTime
 		} else if totalCost > 0 {
 			op.Share = op.Cost / totalCost
 		}
-	}
-	for _, op := range slices.Backward(s.Operators) {
-		if op.subtreeShare += op.Share; op.Parent != nil {
+		op.subtreeShare += op.Share
+		if op.Parent != nil {
 			op.Parent.subtreeShare += op.subtreeShare
 		}
 	}
 	times := s.plan.Child("QueryTimeStats")
-	s.Elapsed, s.CPU = times.Number("ElapsedTime"), times.Number("CpuTime")
+	s.Elapsed = times.Number("ElapsedTime")
+	s.CPU = times.Number("CpuTime")
 	if len(s.Operators) > 0 {
 		s.Cost = cmp.Or(s.elem.Number("StatementSubTreeCost"), s.Operators[0].subtreeCost)
 		s.Elapsed = cmp.Or(s.Elapsed, s.Operators[0].elapsed)
 	}
+	s.hasTimes = s.counted("ActualElapsedms")
+	s.sniffed = sniffedParameters(s.plan)
 }
+
+// mostlyOutside reports whether most of the time went elsewhere than into the operators: to the
+// client, say, or into a function.
+func (s *Statement) mostlyOutside() bool {
+	return s.hasTimes && s.Elapsed >= 100 && s.operatorTime < s.Elapsed/2
+}
+
+// countedOnly reports whether the statement ran without timing. Its shares then come from estimates,
+// which its counts may refute.
+func (s *Statement) countedOnly() bool { return s.Actual && !s.Timed }
 
 // slight reports whether the statement is known to be too quick to be worth tuning.
 func (s *Statement) slight() bool {

@@ -1,6 +1,7 @@
 package showplan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func (s *Statement) applyRules() {
 			c.rule.statement(c)
 		}
 		for _, op := range s.Operators {
-			if c.rule.operator != nil && !op.neverRan() {
+			if c.rule.operator != nil && !op.NeverRan() {
 				c.rule.operator(c, op)
 			}
 		}
@@ -52,22 +53,36 @@ func (s *Statement) applyRules() {
 
 // report records a finding about an operator, or with nil about the statement.
 func (c *scope) report(op *Operator, severity finding.Severity, evidence string, args ...any) *finding.Finding {
-	where, share := fmt.Sprint("statement ", c.Number), 0.5
+	share := 0.5
 	if op != nil {
-		where, share = strings.TrimSpace(fmt.Sprintf("%s, #%d %s %s", where, op.ID, op.Name(), op.Table())), op.Share
+		share = op.Share
 	}
-	f := c.rule.Found(severity, where, evidence, args...)
+	f := c.rule.Found(severity, c.place(op), evidence, args...)
 	f.Weight = share * max(c.Elapsed, c.Cost)
 	c.Findings = append(c.Findings, Located{f, op})
 	return &c.Findings[len(c.Findings)-1].Finding
 }
 
+// place names an operator of the statement, or with nil the statement.
+func (s *Statement) place(op *Operator) string {
+	if op == nil {
+		return fmt.Sprint("statement ", s.Number)
+	}
+	return strings.TrimSpace(fmt.Sprintf("statement %d, #%d %s %s", s.Number, op.ID, op.Name(), op.Table()))
+}
+
+// advise puts advice that fits the evidence, if there is any, in place of the rule's own.
+func advise(f *finding.Finding, advice string) { f.Advice = cmp.Or(advice, f.Advice) }
+
 // share words a share of the statement.
 func (c *scope) share(share float64) string {
-	if c.Timed {
-		return finding.Percent(share) + " of the time"
+	switch {
+	case !c.Timed:
+		return percent(share) + " of the cost"
+	case c.mostlyOutside():
+		return percent(share) + " of the operators' " + millis(c.operatorTime)
 	}
-	return finding.Percent(share) + " of the cost"
+	return percent(share) + " of the time"
 }
 
 // grade is how much a share of this statement matters. Nothing in a short one is critical.

@@ -13,8 +13,6 @@ var accessRules = []Rule{
 		"Add these columns to the index that feeds the lookup, or stop selecting them."), operator: lookup("Key Lookup"), evenIfSlight: true},
 	{Rule: rule("rid-lookup", "The same on a heap",
 		"Add these columns to the index that feeds the lookup, and consider a clustered index."), operator: lookup("RID Lookup"), evenIfSlight: true},
-	{Rule: rule("scan-with-filter", "A scan reads 10,000 rows, keeps under 20%, and takes 10% of the statement; critical at 90%",
-		"An index that leads with the filtered columns would read only what is kept."), operator: scanWithFilter},
 	{Rule: rule("seek-with-filter", "The same for a seek that keeps under 5%",
 		"The seek is too wide: put the filtered columns in the index's key."), operator: seekWithFilter},
 	{Rule: rule("costly-scan", "An unfiltered scan of 100,000 rows takes half of the statement",
@@ -31,6 +29,10 @@ var accessRules = []Rule{
 		"No index can seek this. Anchor the pattern, or use full-text search."), operator: leadingWildcard},
 	{Rule: rule("catch-all-predicate", "A scan filters on column = @p OR @p IS NULL",
 		"Add OPTION (RECOMPILE), or build the statement from the filters in use."), operator: catchAll},
+	// This one comes after the rules on a filter's form, since its advice depends on them.
+	{Rule: rule("scan-with-filter",
+		"A scan reads 10,000 rows, keeps under 20%, and takes 10% of the statement; critical at 90%",
+		"An index that leads with the filtered columns would read only what is kept."), operator: scanWithFilter},
 	{Rule: rule("mismatched-range-seek", "A seek goes through a range, because types differ",
 		"Give the value the column's type; most often nvarchar is compared with varchar."), operator: mismatchedSeek, evenIfSlight: true},
 	{Rule: rule("late-filter", "A filter drops 90% of 10,000 rows after they were joined, sorted or numbered",
@@ -45,35 +47,48 @@ const manyRows = 10_000
 
 func lookup(physical string) func(*scope, *Operator) {
 	return func(c *scope, op *Operator) {
-		if op.Physical == physical && op.Executions >= 100 && op.Share >= 0.05 {
-			columns := slices.Compact(slices.Sorted(slices.Values(append(columnsOf(op.elem.Child("OutputList")), columnsOf(op.predicate())...))))
-			c.report(op, c.grade(op.Share), "%s lookups, %s, for %s.", num(op.Executions), c.share(op.Share), finding.List(columns, 8))
+		if op.Physical != physical || op.Runs < 100 || op.Share < 0.05 {
+			return
 		}
+		columns := append(columnsOf(op.elem.Child("OutputList")), columnsOf(op.predicate())...)
+		slices.Sort(columns)
+		c.report(op, c.grade(op.Share), "%s lookups, %s, for %s.",
+			num(op.Runs), c.share(op.Share), finding.List(slices.Compact(columns), 8))
 	}
 }
 
 func (c *scope) reportWaste(op *Operator, mostKept float64, severity finding.Severity) {
-	if op.predicate() != nil && op.RowsRead >= manyRows && op.Rows < op.RowsRead*mostKept && op.Share >= 0.1 {
-		c.report(op, severity, "Reads %s rows to keep %s, %s; it filters on %s.",
-			num(op.RowsRead), num(op.Rows), c.share(op.Share), finding.List(columnsOf(op.predicate()), 6))
+	if op.predicate() == nil || op.RowsRead < manyRows || op.Rows >= op.RowsRead*mostKept || op.Share < 0.1 {
+		return
 	}
+	f := c.report(op, severity, "Reads %s rows to keep %s, %s; it filters on %s.",
+		num(op.RowsRead), num(op.Rows), c.share(op.Share), finding.List(columnsOf(op.predicate()), 6))
+	if op.unseekable {
+		advise(f, "Mend the filter's form first: as it is written, no index can seek all of it.")
+	}
+}
+
+// reportUnseekable reports a filter whose form rules out a seek.
+func (c *scope) reportUnseekable(op *Operator, evidence string, args ...any) {
+	op.unseekable = true
+	c.report(op, c.grade(op.Share), evidence, args...)
 }
 
 func scanWithFilter(c *scope, op *Operator) {
 	// Rows that a bitmap drops are not the filter's doing.
-	if op.isScan() && (!op.Actual || !strings.Contains(op.predicate().Attr("ScalarString"), "PROBE(")) {
+	if op.isScan() && (!op.Actual || !op.probesBitmap()) {
 		c.reportWaste(op, 0.2, min(c.grade(op.Share), finding.Grade(op.Share, 0, 0.9)))
 	}
 }
 
 func seekWithFilter(c *scope, op *Operator) {
-	if op.isSeek() {
+	if op.isSeek() && (!op.Actual || !op.probesBitmap()) {
 		c.reportWaste(op, 0.05, c.grade(op.Share))
 	}
 }
 
 func costlyScan(c *scope, op *Operator) {
-	if op.isScan() && op.detail.Child("Predicate") == nil && op.Rows >= 100_000 && op.Share >= 0.5 && op.runs <= 1 {
+	if op.isScan() && op.detail.Child("Predicate") == nil && op.Rows >= 100_000 && op.Share >= 0.5 && op.Runs <= 1 {
 		c.report(op, finding.Info, "Reads all %s rows, %s.", num(op.Rows), c.share(op.Share))
 	}
 }
@@ -104,7 +119,8 @@ func unsargable(isWrapper func(*xmltree.Node) bool) func(*scope, *Operator) {
 			}
 			for _, side := range comparison.All() {
 				if len(side.Children) > 0 && isWrapper(side.Children[0]) && op.ownColumnIn(side) != "" {
-					c.report(op, c.grade(op.Share), "%s cannot be sought, so %s rows are read: %s", op.ownColumnIn(side), num(op.RowsRead), excerpt(scalarText(op.predicate())))
+					c.reportUnseekable(op, "%s cannot be sought, so %s rows are read: %s",
+						op.ownColumnIn(side), num(op.RowsRead), excerpt(scalarText(op.predicate())))
 					return
 				}
 			}
@@ -123,8 +139,10 @@ func leadingWildcard(c *scope, op *Operator) {
 			for first.Child("Arithmetic") != nil || first.Child("Convert") != nil {
 				first = first.Children[0].Child("ScalarOperator")
 			}
-			if pattern := strings.TrimPrefix(first.Child("Const").Attr("ConstValue"), "N"); strings.HasPrefix(pattern, "'%") || strings.HasPrefix(pattern, "'_") {
-				c.report(op, c.grade(op.Share), "%s LIKE %s reads %s rows.", op.ownColumnIn(like), excerpt(pattern), num(op.RowsRead))
+			pattern := strings.TrimPrefix(first.Child("Const").Attr("ConstValue"), "N")
+			if strings.HasPrefix(pattern, "'%") || strings.HasPrefix(pattern, "'_") {
+				c.reportUnseekable(op, "%s LIKE %s reads %s rows.",
+					op.ownColumnIn(like), excerpt(pattern), num(op.RowsRead))
 				return
 			}
 		}
@@ -140,7 +158,8 @@ func catchAll(c *scope, op *Operator) {
 			for _, branch := range or.Children {
 				variable := branch.First("ColumnReference").Attr("Column")
 				if strings.HasPrefix(variable, "@") && op.ownColumnIn(branch) == "" {
-					c.report(op, c.grade(op.Share), "One plan serves %s both set and unset, so %s rows are read.", variable, num(op.RowsRead))
+					c.reportUnseekable(op, "One plan serves %s both set and unset, so %s rows are read.",
+						variable, num(op.RowsRead))
 					return
 				}
 			}
@@ -165,12 +184,23 @@ func mismatchedSeek(c *scope, op *Operator) {
 }
 
 func lateFilter(c *scope, op *Operator) {
+	if op.Physical != "Filter" || op.predicate() == nil || op.detail.Flag("StartupExpression") {
+		return
+	}
 	// A filter on an aggregate is HAVING, which cannot come earlier.
 	input := op.child(0).source()
-	if op.Physical == "Filter" && op.predicate() != nil && !op.detail.Flag("StartupExpression") && len(input.Children) > 0 &&
-		input.Logical != "Aggregate" && input.Rows >= manyRows && op.Rows <= input.Rows/10 && op.subtreeShare >= 0.3 {
-		c.report(op, min(c.grade(op.subtreeShare), finding.Warning), "Keeps %s of %s rows, after %s: %s",
-			num(op.Rows), num(input.Rows), c.share(op.subtreeShare), excerpt(scalarText(op.predicate())))
+	if len(input.Children) == 0 || input.Logical == "Aggregate" {
+		return
+	}
+	if input.Rows < manyRows || op.Rows > input.Rows/10 || op.subtreeShare < 0.3 {
+		return
+	}
+	f := c.report(op, min(c.grade(op.subtreeShare), finding.Warning), "Keeps %s of %s rows, after %s: %s",
+		num(op.Rows), num(input.Rows), c.share(op.subtreeShare), excerpt(scalarText(op.predicate())))
+	isWindow := input.Physical == "Sequence Project" || input.Physical == "Window Aggregate"
+	if isWindow && len(columnsOf(op.predicate())) == 0 {
+		advise(f, "It tests a window function's result, so it cannot come earlier. Index the partition and "+
+			"order columns; for a few rows of each group, try CROSS APPLY with TOP.")
 	}
 }
 
@@ -180,14 +210,19 @@ func topAboveScan(c *scope, op *Operator) {
 		return
 	}
 	if scan.Actual && scan.RowsRead >= max(manyRows, 10*scan.Rows) {
-		c.report(scan, c.grade(scan.Share), "%s run(s) read %s rows to return %s.", num(scan.runs), num(scan.RowsRead), num(scan.Rows))
-	} else if !scan.Actual && scan.runs > 1 && scan.tableRows() >= manyRows {
-		c.report(scan, finding.Warning, "Each of %s runs may read all %s rows.", num(scan.runs), num(scan.tableRows()))
+		c.report(scan, c.grade(scan.Share), "%s run(s) read %s rows to return %s.",
+			num(scan.Runs), num(scan.RowsRead), num(scan.Rows))
+	} else if !scan.Actual && scan.Runs > 1 && scan.tableRows() >= manyRows {
+		c.report(scan, finding.Warning, "Each of %s runs may read all %s rows.", num(scan.Runs), num(scan.tableRows()))
 	}
 }
 
 func costlySort(c *scope, op *Operator) {
-	if rows := op.child(0).source().Rows; op.Physical == "Sort" && rows >= 100_000 && op.Share >= 0.4 && op.runs < 2 && op.elem.Child("Warnings") == nil {
-		c.report(op, min(c.grade(op.Share), finding.Warning), "Sorts %s rows %s, %s.", num(rows), excerpt(op.Condition()), c.share(op.Share))
+	if op.Physical != "Sort" || op.Runs >= 2 || op.elem.Child("Warnings") != nil {
+		return
+	}
+	if rows := op.child(0).source().Rows; rows >= 100_000 && op.Share >= 0.4 {
+		c.report(op, min(c.grade(op.Share), finding.Warning), "Sorts %s rows %s, %s.",
+			num(rows), excerpt(op.Condition()), c.share(op.Share))
 	}
 }

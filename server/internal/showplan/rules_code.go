@@ -41,7 +41,6 @@ func (s *Statement) hasHint(words ...string) bool {
 }
 
 func scalarFunction(c *scope, op *Operator) {
-	// A Compute Scalar has no counts of its own.
 	rows := max(op.RowsRead, op.child(0).source().Rows)
 	if call := op.detail.First("UserDefinedFunction"); call != nil && rows >= 100 && !call.Flag("IsClrFunction") {
 		c.report(op, finding.Warning, "%s is called for about %s rows.", tidy(call.Attr("FunctionName")), num(rows))
@@ -62,7 +61,8 @@ func dynamicCursor(c *scope) {
 
 func remoteQuery(c *scope, op *Operator) {
 	if strings.HasPrefix(op.Physical, "Remote ") {
-		c.report(op, finding.Grade(max(op.Rows, 100*op.Executions), manyRows, 1e100), "%s rows in %s call(s) to [%s].", num(op.Rows), num(op.Executions), op.detail.Attr("RemoteSource"))
+		c.report(op, finding.Grade(max(op.Rows, 100*op.Runs), manyRows, 1e100), "%s rows in %s call(s) to [%s].",
+			num(op.Rows), num(op.Runs), op.detail.Attr("RemoteSource"))
 	}
 }
 

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/xmltree"
 )
 
 var estimateRules = []Rule{
@@ -35,45 +35,47 @@ var estimateRules = []Rule{
 		"A larger sample sees skew."), statement: thinSample},
 }
 
-// estimateError is how many times the estimate is off, either way. Small counts do not matter.
-func (op *Operator) estimateError() float64 {
-	if !op.Actual || op.neverRan() || max(op.Rows, op.Expected()) < 1000 {
-		return 1
-	}
-	runs := max(op.runs, 1)
-	actual, estimate := max(op.Rows/runs, 1), max(op.Estimate, 1)
-	return max(actual/estimate, estimate/actual)
-}
-
 func badEstimate(c *scope, op *Operator) {
 	factor := op.estimateError()
-	inherited := slices.ContainsFunc(op.Children, func(child *Operator) bool { return child.source().estimateError() >= factor/5 })
-	if factor < 10 || inherited && len(op.Children) > 0 {
+	startsBelow := func(child *Operator) bool { return child.source().estimateError() >= factor/5 }
+	if factor < 10 || slices.ContainsFunc(op.Children, startsBelow) {
 		return
 	}
-	if harm := c.harmOf(op); harm != "" {
-		c.report(op, min(finding.Grade(factor, 10, 100), c.grade(1)), "%s rows where %s were expected (%sx), so %s.", num(op.Rows), num(op.Expected()), num(factor), harm)
+	harm := c.harmOf(op)
+	if harm == "" {
+		return
+	}
+	f := c.report(op, min(finding.Grade(factor, 10, 100), c.grade(1)), "%s rows where %s were expected (%sx), so %s.",
+		num(op.Rows), num(op.Expected()), num(factor), harm)
+	if slices.ContainsFunc(op.variables(), func(name string) bool { return c.sniffed[name] }) {
+		advise(f, "The estimate was made for another parameter value. Rule that out before touching the statistics.")
 	}
 }
 
 // harmOf says what a wrong estimate led to, or is "".
 func (c *scope) harmOf(op *Operator) string {
 	under := op.Rows > op.Expected()
-	stoppedEarly := op.isScan() && op.predicate() == nil
-	if !under && (stoppedEarly || op.onInnerSide() || strings.Contains(op.detail.Child("Predicate", "ScalarOperator").Attr("ScalarString"), "PROBE(")) {
+	if !under && (op.onInnerSide || op.isScan() && op.predicate() == nil) {
 		return ""
 	}
-	for from, up := op, op.Parent; up != nil && (from.estimateError() >= 5 || !from.Actual); from, up = up, up.Parent {
-		switch feeds := from == up.Children[0]; {
-		case under && up.elem.Child("Warnings", "SpillToTempDb") != nil:
+	for from := op; from.Parent != nil && (from.estimateError() >= 5 || !from.Actual); from = from.Parent {
+		up := from.Parent
+		feeds := from == up.Children[0]
+		switch {
+		case under && !up.isExchange() && up.elem.Child("Warnings", "SpillToTempDb") != nil:
 			return fmt.Sprintf("#%d spills", up.ID)
-		case under && feeds && up.Physical == "Nested Loops" && up.child(1).subtreeShare >= 0.2:
+		case under && feeds && up.Physical == "Nested Loops" && c.isBusy(up.child(1)):
 			return fmt.Sprintf("the loop #%d runs its inner side %s times", up.ID, num(from.source().Rows))
 		case !under && feeds && (up.Physical == "Sort" || up.Physical == "Hash Match") && c.grantIsExcessive():
 			return fmt.Sprintf("#%d reserves memory that it does not use", up.ID)
 		}
 	}
 	return ""
+}
+
+// isBusy reports whether a loop's inner side is a real part of the work.
+func (c *scope) isBusy(inner *Operator) bool {
+	return inner.subtreeShare >= 0.2 || c.countedOnly() && inner.Runs >= manyRows
 }
 
 func defaultGuess(c *scope, op *Operator) {
@@ -88,9 +90,10 @@ func defaultGuess(c *scope, op *Operator) {
 }
 
 func rowGoal(c *scope, op *Operator) {
-	without := op.elem.Number("EstimateRowsWithoutRowGoal")
-	if without >= 2*op.Estimate && without > 0 && op.isScan() && op.Share >= 0.2 && (!op.Actual || op.RowsRead >= manyRows) {
-		c.report(op, finding.Info, "The estimate was cut from %s to %s rows.", num(without), num(op.Estimate))
+	uncut := op.elem.Number("EstimateRowsWithoutRowGoal")
+	paidOff := op.Actual && op.RowsRead < max(manyRows, 2*op.Expected())
+	if uncut > 0 && uncut >= 2*op.Estimate && op.isScan() && op.Share >= 0.2 && !paidOff {
+		c.report(op, finding.Info, "The estimate was cut from %s to %s rows.", num(uncut), num(op.Estimate))
 	}
 }
 
@@ -104,14 +107,16 @@ func localVariable(c *scope) {
 	}
 	for _, op := range c.Operators {
 		// A cheap read of a single row lost nothing.
-		if op.object == nil || op.neverRan() || op.estimateError() < 3 && (op.Estimate <= 1 || op.Share < 0.1) {
+		if op.object == nil || op.NeverRan() || op.estimateError() < 3 && (op.Estimate <= 1 || op.Share < 0.1) {
 			continue
 		}
 		for _, part := range []string{"Predicate", "SeekPredicates"} {
 			for ref := range op.detail.Child(part).Find("ColumnReference") {
 				if name := ref.Attr("Column"); strings.HasPrefix(name, "@") && !sniffed[name] {
 					sniffed[name] = true
-					c.report(op, finding.Grade(op.estimateError(), 3, math.Inf(1)), "%s was unknown at compile time, so %s rows is an average.", name, num(op.Estimate))
+					c.report(op, finding.Grade(op.estimateError(), 3, math.Inf(1)),
+						"%s was unknown at compile time, so the estimate of %s rows ignores its value.",
+						name, num(op.Estimate))
 				}
 			}
 		}
@@ -139,34 +144,70 @@ func tableVariable(c *scope, op *Operator) {
 
 func tableFunction(c *scope, op *Operator) {
 	// Built-in functions and system views have no schema of the user's.
-	if schema := op.object.Attr("Schema"); op.Physical == "Table-valued function" && schema != "" && schema != "[sys]" {
-		c.report(op, finding.Warning, "Called %s time(s), and assumed to return %s rows.", num(op.Executions), num(op.Estimate))
+	schema := op.object.Attr("Schema")
+	if op.Physical != "Table-valued function" || schema == "" || schema == "[sys]" {
+		return
+	}
+	f := c.report(op, finding.Warning, "Called %s time(s), and assumed to return %s rows.",
+		num(op.Runs), num(op.Estimate))
+	if c.mostlyOutside() && !c.waitsOnClient() {
+		f.Evidence += fmt.Sprintf(" The %s that no operator accounts for may be spent in it.",
+			millis(c.Elapsed-c.operatorTime))
 	}
 }
 
-func (s *Statement) worstEstimate() (worst float64) {
-	for _, op := range s.Operators {
-		worst = max(worst, op.estimateError())
+func sniffedParameters(plan *xmltree.Node) map[string]bool {
+	sniffed := map[string]bool{}
+	for _, p := range plan.Child("ParameterList").All() {
+		compiled := p.Attr("ParameterCompiledValue")
+		used := p.Attr("ParameterRuntimeValue")
+		if compiled != "" && used != "" && compiled != used {
+			sniffed[p.Attr("Column")] = true
+		}
 	}
-	return worst
+	return sniffed
 }
 
 func parameterSniffing(c *scope) {
-	var differing []string
-	for _, p := range c.plan.Child("ParameterList").All() {
-		compiled, used := p.Attr("ParameterCompiledValue"), p.Attr("ParameterRuntimeValue")
-		if compiled != "" && used != "" && compiled != used {
-			differing = append(differing, fmt.Sprintf("%s was compiled for %s and run with %s", p.Attr("Column"), finding.Excerpt(compiled, 40), finding.Excerpt(used, 40)))
+	if len(c.sniffed) == 0 {
+		return
+	}
+	// A variable that the statement only assigns is listed too, and has no part in any estimate.
+	used := map[string]bool{}
+	var worst float64
+	for _, op := range c.Operators {
+		for _, name := range op.variables() {
+			if !c.sniffed[name] {
+				continue
+			}
+			used[name] = true
+			worst = max(worst, op.estimateError())
+			if op.object == nil { // the value goes on from here, to any other operator
+				worst = c.worstEstimate
+			}
 		}
 	}
-	if len(differing) > 0 {
-		worst := c.worstEstimate()
-		c.report(nil, min(finding.Grade(worst, 10, 100), c.grade(1)), "%s; the worst estimate is %sx off.", finding.List(differing, 3), num(worst))
+	var differing []string
+	for _, p := range c.plan.Child("ParameterList").All() {
+		if name := p.Attr("Column"); used[name] {
+			compiled, ran := fromDifference(p.Attr("ParameterCompiledValue"), p.Attr("ParameterRuntimeValue"))
+			differing = append(differing, fmt.Sprintf("%s was compiled for %s and run with %s", name, compiled, ran))
+		}
 	}
+	if len(differing) == 0 {
+		return
+	}
+	if worst < 2 {
+		f := c.report(nil, finding.Info, "%s; no large estimate suffered.", finding.List(differing, 3))
+		advise(f, "It did no harm in this run.")
+		return
+	}
+	c.report(nil, min(finding.Grade(worst, 10, 100), c.grade(1)), "An estimate is %sx off: %s.",
+		num(worst), finding.List(differing, 3))
 }
 
 func legacyEstimator(c *scope) {
-	if c.elem.Attr("CardinalityEstimationModelVersion") == "70" && (!c.Actual || c.worstEstimate() >= 10) {
+	if c.elem.Attr("CardinalityEstimationModelVersion") == "70" && (!c.Actual || c.worstEstimate >= 10) {
 		c.report(nil, finding.Info, "Estimates come from model version 70.")
 	}
 }
@@ -181,14 +222,21 @@ func (s *Statement) tableReads() (rows, errors map[string]float64) {
 	return rows, errors
 }
 
+func updateStatistics(stats *xmltree.Node, options string) string {
+	return fmt.Sprintf("%sUPDATE STATISTICS %s (%s)%s;",
+		use(stats), sqlName(stats, "Schema", "Table"), sqlName(stats, "Statistics"), options)
+}
+
 func staleStatistics(c *scope) {
 	rows, _ := c.tableReads()
 	for _, stats := range c.plan.Child("OptimizerStatsUsage").All() {
-		total, changed := rows[stats.Attr("Schema")+stats.Attr("Table")], stats.Number("ModificationCount")
+		total := rows[stats.Attr("Schema")+stats.Attr("Table")]
+		changed := stats.Number("ModificationCount")
 		if total >= manyRows && changed >= total/10 {
-			updated := stats.Attr("LastUpdate")
-			c.report(nil, finding.Warning, "%s has had %s changes to %s rows since %s.", sqlName(stats, "Table", "Statistics"), num(changed), num(total),
-				updated[:min(len(updated), len(time.DateOnly))]).SQL = fmt.Sprintf("UPDATE STATISTICS %s (%s);", sqlName(stats, "Schema", "Table"), sqlName(stats, "Statistics"))
+			day, _, _ := strings.Cut(stats.Attr("LastUpdate"), "T")
+			f := c.report(nil, finding.Warning, "%s has had %s changes to %s rows since %s.",
+				sqlName(stats, "Table", "Statistics"), num(changed), num(total), day)
+			f.SQL = updateStatistics(stats, "")
 		}
 	}
 }
@@ -196,9 +244,11 @@ func staleStatistics(c *scope) {
 func thinSample(c *scope) {
 	_, errors := c.tableReads()
 	for _, stats := range c.plan.Child("OptimizerStatsUsage").All() {
-		if sample := stats.Number("SamplingPercent"); sample > 0 && sample < 1 && errors[stats.Attr("Schema")+stats.Attr("Table")] >= 10 {
-			c.report(nil, finding.Info, "%s sampled %s%% of the rows.", sqlName(stats, "Table", "Statistics"), num(sample)).SQL =
-				fmt.Sprintf("UPDATE STATISTICS %s (%s) WITH FULLSCAN;", sqlName(stats, "Schema", "Table"), sqlName(stats, "Statistics"))
+		sample := stats.Number("SamplingPercent")
+		if sample > 0 && sample < 1 && errors[stats.Attr("Schema")+stats.Attr("Table")] >= 10 {
+			f := c.report(nil, finding.Info, "%s sampled %s%% of the rows.",
+				sqlName(stats, "Table", "Statistics"), num(sample))
+			f.SQL = updateStatistics(stats, " WITH FULLSCAN")
 		}
 	}
 }

@@ -9,13 +9,14 @@ import (
 )
 
 var resourceRules = []Rule{
-	{Rule: rule("excessive-grant", "A memory grant of 1 GB is 10x what was used",
-		"Other queries wait for it. Mend the overestimate, or sort narrower columns."), statement: excessiveGrant, evenIfSlight: true},
+	{Rule: rule("excessive-grant", "A memory grant of 1 GB is 10x what was used, or the engine calls it excessive",
+		"Other queries may have to wait for it. Mend the overestimate, or sort narrower columns."),
+		statement: excessiveGrant, evenIfSlight: true},
 	{Rule: rule("grant-wait", "The statement waited for its memory; critical at 5 s",
 		"The server was short of query memory. Find the large grants that ran beside it."), statement: grantWait, evenIfSlight: true},
 	{Rule: rule("forced-serial", "A statement of cost 1 or more could not go parallel",
 		"Remove the cause, if the statement is slow and cores are free."), statement: forcedSerial},
-	{Rule: rule("thread-skew", "One thread has 50% of the rows (80% of two), from 1,000 rows a thread",
+	{Rule: rule("thread-skew", "One thread does 50% of the work (80% of two), from 1,000 rows a thread",
 		"The others idle. A few key values hold most rows, or the driving input is too small to split."), statement: threadSkew},
 	{Rule: rule("idle-parallelism", "A parallel run of 1 s uses no more CPU than 1.3 threads would",
 		"It runs as if serial. Look at the operator that takes the time, and at the waits."), statement: idleParallelism},
@@ -37,16 +38,27 @@ func (s *Statement) grantIsExcessive() bool {
 }
 
 func excessiveGrant(c *scope) {
-	if grant := c.plan.Child("MemoryGrantInfo"); c.grantIsExcessive() {
-		c.report(nil, finding.Warning, "Granted %s, used %s.", size(grant.Number("GrantedMemory")), size(grant.Number("MaxUsedMemory")))
+	severity := finding.Info
+	if c.grantIsExcessive() {
+		severity = finding.Warning
+	} else if c.plan.Child("Warnings", "MemoryGrantWarning").Attr("GrantWarningKind") != "Excessive Grant" {
+		return
 	}
+	grant := c.plan.Child("MemoryGrantInfo")
+	c.report(nil, severity, "Granted %s, used %s.",
+		size(grant.Number("GrantedMemory")), size(grant.Number("MaxUsedMemory")))
 }
 
 func grantWait(c *scope) {
-	// The schema of plans gives this one in seconds.
-	if grant := c.plan.Child("MemoryGrantInfo"); grant.Number("GrantWaitTime") > 0 {
-		seconds := grant.Number("GrantWaitTime")
-		c.report(nil, finding.Grade(seconds, 0, 5), "Waited %s for %s.", millis(seconds*1000), size(grant.Number("RequestedMemory")))
+	// The schema of plans gives these in seconds.
+	grant := c.plan.Child("MemoryGrantInfo")
+	seconds := grant.Number("GrantWaitTime")
+	if warning := c.plan.Child("Warnings", "Wait"); warning.Attr("WaitType") == "Memory Grant" {
+		seconds = max(seconds, warning.Number("WaitTime"))
+	}
+	if seconds > 0 {
+		c.report(nil, finding.Grade(seconds, 0, 5), "Waited %s for %s.",
+			millis(seconds*1000), size(grant.Number("RequestedMemory")))
 	}
 }
 
@@ -69,18 +81,41 @@ func forcedSerial(c *scope) {
 func threadSkew(c *scope) {
 	var worst *Operator
 	for _, op := range c.Operators {
-		threads, limit := float64(len(op.threadRows)), 0.5
-		if threads == 2 {
-			limit = 0.8
-		}
-		if threads >= 2 && op.Rows >= 1000*threads && slices.Max(op.threadRows) >= limit*op.Rows && op.Share >= 0.05 &&
-			(worst == nil || op.Share > worst.Share) {
+		if op.Share >= 0.05 && (worst == nil || op.Share > worst.Share) && op.isSkewed() {
 			worst = op
 		}
 	}
-	if op := worst; op != nil {
-		c.report(op, finding.Warning, "One of %d threads has %s of %s rows.", len(op.threadRows), percent(slices.Max(op.threadRows)/op.Rows), num(op.Rows))
+	if worst != nil {
+		rows, total := worst.rowsByWorker()
+		c.report(worst, finding.Warning, "One of %d threads handles %s of %s rows.",
+			len(rows), percent(slices.Max(rows)/total), num(total))
 	}
+}
+
+// rowsByWorker counts what each parallel thread handled, which is more than it kept.
+func (op *Operator) rowsByWorker() (rows []float64, total float64) {
+	for _, t := range op.threads() {
+		if t.Number("Thread") > 0 {
+			handled := max(t.Number("ActualRows"), t.Number("ActualRowsRead"), t.Number("ActualExecutions"))
+			rows = append(rows, handled)
+			total += handled
+		}
+	}
+	return rows, total
+}
+
+func (op *Operator) isSkewed() bool {
+	rows, total := op.rowsByWorker()
+	// One thread builds an index spool, whatever the data.
+	if len(rows) < 2 || total < 1000*float64(len(rows)) || op.Parent.isEagerIndexSpool() {
+		return false
+	}
+	limit := 0.5
+	if len(rows) == 2 {
+		limit = 0.8
+	}
+	// Threads that used as much CPU were not idle, whatever they had to show for it.
+	return slices.Max(rows) >= limit*total && op.most("ActualCPUms") >= limit*op.total("ActualCPUms")
 }
 
 func idleParallelism(c *scope) {
@@ -96,8 +131,15 @@ func columnstoreRowMode(c *scope, op *Operator) {
 }
 
 func slowCompile(c *scope) {
-	if cpu := c.plan.Number("CompileCPU"); cpu >= 1000 {
-		c.report(nil, finding.Grade(cpu, 1000, 5000), "Compiling took %s of CPU and %s.", millis(cpu), size(c.plan.Number("CompileMemory")))
+	cpu := c.plan.Number("CompileCPU")
+	if cpu < 1000 {
+		return
+	}
+	memory := c.plan.Number("CompileMemory")
+	f := c.report(nil, finding.Grade(cpu, 1000, 5000), "Compiling took %s of CPU and %s.", millis(cpu), size(memory))
+	// A long search takes memory too.
+	if memory > 0 && memory < 2048 {
+		advise(f, "The search was small, so the time most likely went into creating or updating statistics.")
 	}
 }
 

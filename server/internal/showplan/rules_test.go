@@ -100,6 +100,10 @@ func lookups(physical, flag string) func(bool) string {
 	}
 }
 
+func ranWith(value int) string {
+	return strings.Replace(sniffed, "/>", attr("ParameterRuntimeValue", value)+"/>", 1)
+}
+
 func statistics(attributes string) string {
 	return el("OptimizerStatsUsage", "", el("StatisticsInfo", `Schema="[dbo]" Table="[T]" Statistics="[s]" `+attributes))
 }
@@ -175,8 +179,10 @@ var fixtures = map[string]func(hit bool) string{
 	"multi-statement-function": func(hit bool) string {
 		return planOf("", "", above("Table-valued function", "", pick(hit, table, `<Object Table="[STRING_SPLIT]"/>`)))
 	},
-	"parameter-sniffing": withContent(strings.Replace(sniffed, "/>", ` ParameterRuntimeValue="2"/>`, 1), strings.Replace(sniffed, "/>", ` ParameterRuntimeValue="1"/>`, 1)),
-	"legacy-estimator":   withPlanAttribute([2]string{`CardinalityEstimationModelVersion="70"`, `CardinalityEstimationModelVersion="120"`}, [2]string{}),
+	"parameter-sniffing": func(hit bool) string {
+		return planOf("", "", ranWith(pick(hit, 2, 1)), access("Index Seek", "", el("SeekPredicates", "", variable)))
+	},
+	"legacy-estimator": withPlanAttribute([2]string{`CardinalityEstimationModelVersion="70"`, `CardinalityEstimationModelVersion="120"`}, [2]string{}),
 	"stale-statistics": func(hit bool) string {
 		return planOf("", "", statistics(attr("ModificationCount", pick(hit, 2000, 1999))), access("Index Seek", `TableCardinality="20000"`))
 	},

@@ -30,31 +30,22 @@ func runExplain(_ context.Context, call *Call, args *explainArgs) (Reply, error)
 		return Reply{}, errors.New("give either path or xml")
 	}
 	first, err := call.open(args.Path+args.XML, args.XML != "")
-	switch {
-	case err != nil:
+	if err != nil {
 		return Reply{}, err
-	case args.Against != "":
-		second, err := call.open(args.Against, strings.HasPrefix(strings.TrimLeft(args.Against, "\uFEFF \t\r\n"), "<"))
-		if err != nil {
-			return Reply{}, err
-		}
-		return planChanges(first, second, args.Offset)
-	case first.Plan != nil:
-		return jsonReply(digestOf(first.Plan, args.Offset, result.Room(nil))), nil
 	}
-	var reply struct {
-		paging
-		Deadlocks []*deadlock.Deadlock `json:"deadlocks"`
+	if args.Against == "" {
+		return jsonReply(explanationOf(first, args.Offset)), nil
 	}
-	for _, d := range first.Deadlocks {
-		fitDeadlock(d)
+	second, err := call.open(args.Against, false)
+	if err != nil {
+		return Reply{}, err
 	}
-	reply.Deadlocks, reply.paging = pageOf(first.Deadlocks, "deadlocks", args.Offset, reply)
-	return jsonReply(reply), nil
+	return planChanges(first, second, args.Offset)
 }
 
-func (c *Call) open(source string, isXML bool) (*explain.Document, error) {
-	if isXML {
+// open reads content, or the file at a path.
+func (c *Call) open(source string, isContent bool) (*explain.Document, error) {
+	if isContent || explain.IsContent(source) {
 		d, err := explain.Text(source, explain.BriefText)
 		if err != nil {
 			return nil, fmt.Errorf("cannot explain the XML: %w", err)
@@ -64,24 +55,66 @@ func (c *Call) open(source string, isXML bool) (*explain.Document, error) {
 	if c.Link != nil {
 		return nil, errors.New("a shared server opens no path; pass the file's content as xml")
 	}
-	// On Windows, opening \\host\share sends the user's identity to that host.
-	if strings.HasPrefix(strings.ReplaceAll(source, `\`, "/"), "//") {
+	path := explain.Path(source)
+	// On Windows, opening \\host\share or \??\UNC\host sends the user's identity to that host.
+	slashed := strings.ReplaceAll(path, `\`, "/")
+	if strings.HasPrefix(slashed, "//") || strings.HasPrefix(slashed, "/??/") {
 		return nil, errors.New("a network path is not opened; copy the file to this machine")
 	}
-	return explain.File(source, explain.BriefText)
+	return explain.File(path, explain.BriefText)
+}
+
+type explanation struct {
+	planDigest
+	Unseen    []string             `json:"unseen,omitempty"`
+	Deadlocks []*deadlock.Deadlock `json:"deadlocks,omitzero"`
+}
+
+// explanationOf gives a page of a document. Offsets count its plan's statements, and then its deadlocks.
+func explanationOf(document *explain.Document, offset int) explanation {
+	for _, d := range document.Deadlocks {
+		fitDeadlock(d)
+	}
+	reply := explanation{Unseen: document.Unseen()}
+	if document.Plan == nil {
+		reply.Deadlocks, reply.paging = pageOf(document.Deadlocks, "deadlocks", offset, reply)
+		return reply
+	}
+	statements := document.Plan.BriefLength()
+	// The first page shows some of both.
+	firstDeadlocks, next := result.Page(document.Deadlocks, 0, result.Room(reply)/2)
+	if offset == 0 {
+		reply.Deadlocks = firstDeadlocks
+	}
+	if offset >= statements && len(document.Deadlocks) > 0 {
+		reply.Deadlocks, next = result.Page(document.Deadlocks, offset-statements, result.Room(reply))
+	} else {
+		reply.planDigest = digestOf(document.Plan, offset, result.Room(reply))
+	}
+	if next > 0 {
+		more := fmt.Sprintf(" %d more deadlocks follow", len(document.Deadlocks)-next)
+		if !reply.Truncated {
+			more += fmt.Sprintf("; pass offset=%d for them", statements+next)
+		}
+		reply.paging = paging{true, strings.TrimSpace(reply.Note + more + ".")}
+	}
+	return reply
 }
 
 func planChanges(first, second *explain.Document, offset int) (Reply, error) {
-	changes, err := first.Against(second)
+	changes, notCompared, err := first.Against(second)
 	if err != nil {
 		return Reply{}, err
 	}
 	var reply struct {
 		paging
-		Changes []showplan.Change `json:"changes"`
+		NotCompared []string          `json:"notCompared,omitempty"`
+		Changes     []showplan.Change `json:"changes"`
 	}
-	if reply.Changes, reply.paging = pageOf(changes, "statements", offset, reply); len(changes) == 0 {
-		reply.Note = "The plans use the same operators and indexes, and their figures are within 10%."
+	reply.NotCompared = notCompared
+	reply.Changes, reply.paging = pageOf(changes, "statements", offset, reply)
+	if len(changes) == 0 {
+		reply.Note = "The plans use the same indexes, joins, sorts and spools, and their figures are within 10%."
 	}
 	return jsonReply(reply), nil
 }

@@ -21,11 +21,36 @@ const MaxBytes = 64 << 20
 
 const maxDepth = 2000
 
-// The reasons to refuse a document unread.
+// The reasons to refuse a document.
 var (
-	ErrTooLarge = errors.New("it is over the limit of 64 MB")
-	ErrForeign  = errors.New("it is neither an execution plan (.sqlplan) nor a deadlock graph (.xdl)")
+	ErrTooLarge  = errors.New("it is over the limit of 64 MB")
+	ErrTooDeep   = errors.New("it is nested over the limit of 2,000 levels")
+	ErrForeign   = errors.New("it is neither an execution plan (.sqlplan) nor a deadlock graph (.xdl)")
+	ErrMalformed = errors.New("the XML is not well formed")
+	ErrCut       = errors.New("the XML is cut short; save it again whole " +
+		"(an SSMS grid cuts long values, and so does sqlcmd without -y 0)")
+
+	errControl  = fmt.Errorf("%w: it has a control character", ErrMalformed)
+	errEncoding = errors.New("save the file as UTF-8; it is not UTF-8")
 )
+
+// lineError is a fault at a line.
+type lineError struct {
+	fault error
+	line  int
+}
+
+func (e lineError) Error() string { return fmt.Sprintf("%v at line %d", e.fault, e.line) }
+
+func (e lineError) Unwrap() error { return e.fault }
+
+// FromLine corrects an error of Parse for a document that starts on a later line of its file.
+func FromLine(err error, first int) error {
+	if e, ok := errors.AsType[lineError](err); ok {
+		return lineError{e.fault, first - 1 + e.line}
+	}
+	return err
+}
 
 // Node is an element. Every method works on nil, so that paths need no checks.
 type Node struct {
@@ -38,12 +63,13 @@ type Node struct {
 // controlReference is what SQL Server writes for a control character in a query, and XML forbids.
 var controlReference = lazy.Regexp(`&#x0?(?:[0-8BCEF]|1[0-9A-F]);`)
 
-// Parse reads a document whose root has one of the names.
-func Parse(text string, roots ...string) (*Node, error) {
+// Parse reads a document with the given root, and returns the root's parent.
+func Parse(text, root string) (*Node, error) {
 	if len(text) > MaxBytes {
 		return nil, ErrTooLarge
 	}
-	if text = strings.TrimLeft(text, "\uFEFF \t\r\n"); !strings.HasPrefix(text, "<") {
+	text = strings.TrimLeft(text, "\uFEFF \t\r\n")
+	if !strings.HasPrefix(text, "<") {
 		return nil, ErrForeign
 	}
 	if strings.Contains(text, "&#x") {
@@ -53,39 +79,44 @@ func Parse(text string, roots ...string) (*Node, error) {
 	// The text is decoded already, whatever it declares.
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 	document := new(Node)
-	for open := []*Node{document}; ; {
+	open := []*Node{document}
+	for {
 		token, err := decoder.RawToken()
+		line, _ := decoder.InputPos()
+		switch {
+		case err == nil:
+		case errors.Is(err, io.EOF) && len(open) == 1:
+			return document, nil
+		case decoder.InputOffset() >= int64(len(text)):
+			return nil, ErrCut
+		case strings.Contains(err.Error(), "invalid UTF-8"):
+			return nil, lineError{errEncoding, line}
+		case strings.Contains(err.Error(), "illegal character code"):
+			return nil, lineError{errControl, line}
+		default:
+			return nil, lineError{ErrMalformed, line}
+		}
 		top := open[len(open)-1]
 		switch t := token.(type) {
 		case xml.StartElement:
-			if top == document && !slices.Contains(roots, t.Name.Local) {
+			if top == document && t.Name.Local != root {
 				return nil, ErrForeign
-			} else if len(open) > maxDepth {
-				return nil, errors.New("it is nested over the limit of 2,000 levels")
+			}
+			if len(open) > maxDepth {
+				return nil, ErrTooDeep
 			}
 			node := &Node{Name: t.Name.Local, attrs: t.Attr}
-			top.Children, open = append(top.Children, node), append(open, node)
+			top.Children = append(top.Children, node)
+			open = append(open, node)
 		case xml.EndElement:
-			if open = open[:len(open)-1]; t.Name.Local != top.Name {
-				err = errors.New("mismatched")
+			if t.Name.Local != top.Name {
+				return nil, lineError{ErrMalformed, line}
 			}
+			open = open[:len(open)-1]
 		case xml.CharData:
 			if top.Children == nil {
 				top.text = append(top.text, t...)
 			}
-		}
-		switch line, _ := decoder.InputPos(); {
-		case err == nil:
-		case document.Children == nil:
-			return nil, ErrForeign
-		case err == io.EOF && len(open) == 1: //nolint:errorlint // returned bare
-			return document, nil
-		case decoder.InputOffset() >= int64(len(text)):
-			return nil, errors.New("the XML is cut short; save it again whole (SSMS cuts long values in a results grid)")
-		case strings.Contains(err.Error(), "invalid UTF-8"):
-			return nil, fmt.Errorf("line %d is not UTF-8; save the file as UTF-8", line)
-		default:
-			return nil, fmt.Errorf("the XML is not well formed at line %d", line)
 		}
 	}
 }
