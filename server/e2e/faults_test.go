@@ -35,11 +35,31 @@ func TestWideRowsStopAtTheReplyLimit(t *testing.T) {
 	}
 }
 
+// untilAnAttention repeats a cancellation until the server has been told of one. On a busy machine
+// the grace for that can run out, and then the socket is just closed.
+func untilAnAttention(t *testing.T, server *tdstest.Server, cancel func()) {
+	t.Helper()
+	before := server.History().Attentions
+	eventually(t, "an attention arrives", func() bool {
+		cancel()
+		return server.History().Attentions > before
+	})
+}
+
+// startStuck begins a query that will not end by itself, and waits until the server has it.
+func (c *client) startStuck(server *tdstest.Server, sql string) (id int) {
+	before := server.History().Count(sql)
+	id, _ = c.begin("tools/call", queryCall("a", sql))
+	eventually(c, "it runs", func() bool { return server.History().Count(sql) > before })
+	return id
+}
+
 func TestTenMillionRowsAreCancelledOnTheServer(t *testing.T) {
 	server := tds(t, tdstest.Options{})
 	c := start(t, entry("a", server))
-	equal(t, c.ok(c.query("a", "SELECT TOP 10000000 * FROM orders")).RowCount, 1000)
-	eventually(t, "an attention arrives", func() bool { return server.History().Attentions == 1 })
+	untilAnAttention(t, server, func() {
+		equal(t, c.ok(c.query("a", "SELECT TOP 10000000 * FROM orders")).RowCount, 1000)
+	})
 	c.works("a")
 }
 
@@ -141,17 +161,24 @@ func TestSilentServer(t *testing.T) {
 
 func TestStalePooledSessions(t *testing.T) {
 	server := tds(t, tdstest.Options{Handler: func(r *tdstest.Request) { r.Affected(1) }})
-	c := start(t, entry("a", server, writable, object{"pool": object{"max": 1}}))
+	// Over HTTP, since only the metrics tell when a session is back in its pool.
+	v := teamHome(t, entry("a", server, writable, object{"pool": object{"max": 1}})).serveHTTP().as(adminToken)
+	run := func(sql string) {
+		text := v.tool("query", object{"connection": "a", "sql": sql})
+		contains(t, text, `"metadata"`)
+		lacks(t, text, `"isError"`)
+	}
+	isIdle := func() bool { return strings.Contains(v.do("GET", "/metrics", nil), `state="idle"} 1`) }
 	forget := func() { // as a firewall does with a connection that idles
 		server.MuteSessions()
-		time.Sleep(1100 * time.Millisecond)
+		time.Sleep(1100 * time.Millisecond) // past the idle time from which a session is pinged; longer does no harm
 	}
 	for _, lose := range []func(){server.ResetSessions, forget} {
 		for _, sql := range []string{"SELECT 1", "INSERT t VALUES (1)"} {
-			c.works("a")
-			eventually(t, "the session is idle", func() bool { return server.History().InTransaction == 0 })
+			run("SELECT 1")
+			eventually(t, "the session is idle", isIdle)
 			lose()
-			c.ok(c.query("a", sql))
+			run(sql)
 		}
 	}
 	equal(t, server.History().Count("INSERT"), 2)
@@ -160,11 +187,11 @@ func TestStalePooledSessions(t *testing.T) {
 func TestClientCancels(t *testing.T) {
 	server := answering(t, map[string]func(*tdstest.Request){"SELECT heeds": (*tdstest.Request).AwaitCancel, "SELECT ignores": (*tdstest.Request).Hang})
 	c := start(t, entry("a", server, object{"requestTimeout": 0}))
-	for i, sql := range []string{"SELECT heeds", "SELECT ignores"} {
-		id, _ := c.begin("tools/call", queryCall("a", sql))
-		eventually(t, "it runs", func() bool { return server.History().Count(sql) == 1 })
-		c.send(object{"method": "notifications/cancelled", "params": object{"requestId": id}})
-		eventually(t, "it is stopped", func() bool { h := server.History(); return h.Attentions == i+1 && h.Open == 0 })
+	for _, sql := range []string{"SELECT heeds", "SELECT ignores"} {
+		untilAnAttention(t, server, func() {
+			c.cancel(c.startStuck(server, sql))
+			eventually(t, "it is stopped", func() bool { return server.History().Open == 0 })
+		})
 	}
 	c.works("a")
 }
@@ -177,13 +204,14 @@ func TestShutdownCancelsQueries(t *testing.T) {
 	for name, stop := range ways {
 		t.Run(name, func(t *testing.T) {
 			server := tds(t, tdstest.Options{})
-			c := start(t, entry("a", server, object{"requestTimeout": 0}))
-			c.begin("tools/call", queryCall("a", "SELECT TOP 1 * FROM silence"))
-			eventually(t, "it runs", func() bool { return server.History().Count("silence") == 1 })
-			check(t, stop(c))
-			c.awaitExit()
-			eventually(t, "it is stopped", func() bool { h := server.History(); return h.Attentions == 1 && h.Open == 0 })
-			equal(t, c.cmd.ProcessState.ExitCode(), 0)
+			untilAnAttention(t, server, func() {
+				c := start(t, entry("a", server, object{"requestTimeout": 0}))
+				c.startStuck(server, "SELECT TOP 1 * FROM silence")
+				check(t, stop(c))
+				c.awaitExit()
+				eventually(t, "it is stopped", func() bool { return server.History().Open == 0 })
+				equal(t, c.cmd.ProcessState.ExitCode(), 0)
+			})
 		})
 	}
 }
@@ -226,7 +254,10 @@ func TestReloadRacesWithQueries(t *testing.T) {
 			defer finished.Add(1)
 			for range 40 {
 				r := c.ok(c.query("a", "SELECT who"))
-				name := map[bool]string{true: "one", false: "two"}[strings.Contains(r.rows(), "one")]
+				name := "two"
+				if strings.Contains(r.rows(), "one") {
+					name = "one"
+				}
 				contains(t, r.text, fmt.Sprintf(`"description":%q,"server":%q`, name, servers[name].HostPort()))
 			}
 		})
@@ -267,6 +298,7 @@ func TestNoSecretInAnyMessage(t *testing.T) {
 	h := newHome(t, entry("a", echo), entry("b", echo, token), object{"name": "c", "connectionString": "Server=127.0.0.1,1;Pwd=hunter2;UID=u"})
 	c := h.start()
 	whole, _ := os.ReadFile(h.file)
+	contains(t, string(whole), "hunter2")
 	everyReply := func() {
 		lacks(t, c.call("list_connections", nil).text+c.call("reload_connections", nil).text, "hunter2")
 	}

@@ -78,5 +78,7 @@ func TestLiveDynamicSQL(t *testing.T) {
 	} {
 		l.fails(l.query("a", sql), "read-only")
 	}
+	// Babelfish takes this target for the real table.
+	l.must("a", "CREATE TABLE #t (n int); WITH kept AS (SELECT n FROM #t) DELETE kept")
 	equal(t, l.must("a", "SELECT COUNT(*) AS n FROM kept").rows(), `{"n":2}`)
 }

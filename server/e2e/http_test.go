@@ -6,17 +6,18 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tdstest"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
@@ -90,7 +91,9 @@ func (v *visitor) tool(name string, arguments object) string {
 func (v *visitor) as(token string) *visitor {
 	other := &visitor{client: v.client, base: v.base, token: token}
 	hello := message("initialize", object{"protocolVersion": "2025-06-18", "capabilities": object{"elicitation": object{}}, "clientInfo": object{"name": "t", "version": "1"}})
-	other.session = other.open("POST", "/mcp", hello).Header.Get("Mcp-Session-Id")
+	welcome := other.open("POST", "/mcp", hello)
+	_, _ = io.Copy(io.Discard, welcome.Body) // its slot is free only when it has ended
+	other.session = welcome.Header.Get("Mcp-Session-Id")
 	other.do("POST", "/mcp", marshal(object{"jsonrpc": "2.0", "method": "notifications/initialized"}))
 	return other
 }
@@ -107,7 +110,8 @@ func TestHTTPLetsInOnlyTokens(t *testing.T) {
 	}
 	v = v.as(regexp.MustCompile(`connection: (\w+)`).FindStringSubmatch(v.stderr.String())[1])
 	contains(t, v.tool("query", object{"connection": "a", "sql": "SELECT TOP 3 * FROM orders", "maxRows": 2}), `"rowCount":2`)
-	contains(t, v.tool("explain", object{"path": v.file}), "opens no path")
+	plan := writeFile(t, filepath.Join(v.dir, "real.sqlplan"), []byte(tdstest.TrivialPlan("SELECT 1")))
+	contains(t, v.tool("explain", object{"path": plan}), "opens no path")
 	contains(t, v.do("POST", "/mcp", nil, "Host", "rebound.test"), "403 ")
 	contains(t, v.do("POST", "/mcp", nil, "Origin", "http://127.0.0.1:1"), "403 ")
 	contains(t, v.do("GET", "/metrics", nil), `mssql_mcp_calls_total{tool="query"} 1`, `mssql_mcp_truncations_total{tool="query"} 1`, `mssql_mcp_errors_total{tool="explain"} 1`,
@@ -181,7 +185,11 @@ func TestALimitedTokenLearnsOfNothingElse(t *testing.T) {
 		return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(all.String(), url.PathEscape(name), "?"), name, "?"))
 	}
 	for _, name := range []string{"zebra-prod", "zebra-prd", "Zebra Ltd", "zebra-loose", "zebra-broken", "*", "north-prod,zebra-prod"} {
-		lacks(t, strings.ReplaceAll(sweep(name), "zebra-prod", map[bool]string{false: "zebra-prod"}[strings.Contains(name, ",")]), "zebra", other.HostPort(), strings.ToLower(h.file))
+		learnt := sweep(name)
+		if strings.Contains(name, ",") { // an item that is not found is repeated to whoever typed it
+			learnt = strings.ReplaceAll(learnt, "zebra-prod", "")
+		}
+		lacks(t, learnt, "zebra", other.HostPort(), strings.ToLower(filepath.Base(h.file)))
 	}
 	contains(t, sweep("north-prod"), `"rowcount":1`)
 	contains(t, north.tool("query", object{"connection": "zebra-prod", "sql": "x"}), `not found`)
@@ -200,7 +208,8 @@ func TestALimitedTokenLearnsOfNothingElse(t *testing.T) {
 	contains(t, admin.do("POST", endpoint, message("ping", nil)), "202 ")
 	link := regexp.MustCompile(`"link":"http://[^/]+(.*?)"`).FindStringSubmatch(admin.tool("export_query", object{"connection": "zebra-prod", "sql": "SELECT TOP 2 * FROM orders"}))[1]
 	contains(t, admin.do("GET", link, nil), "200 ", "Customer")
-	contains(t, north.do("GET", link, nil), "404 ")
+	contains(t, north.tool("export_query", object{"connection": "north-prod", "sql": "SELECT 1"}), `"link"`)
+	contains(t, north.do("GET", link, nil), "404 ") // though it has a folder by now
 
 	// Tokens reload with the file, and one with a mistake never worked.
 	contains(t, server.as("typo-0123456789abcdef").tool("list_connections", nil), "401 ")
@@ -218,12 +227,7 @@ func TestHTTPLimitsAndDraining(t *testing.T) {
 		<-release
 		r.Table([]tdstest.Column{tdstest.Col("n", "int")}, []any{7})
 	}})
-	server := teamHome(t, entry("a", slow)).serveHTTP("--max-calls", "1", "--idle-timeout", "1s")
-	idle := server.as(adminToken)
-	_, err := io.ReadAll(idle.open("GET", "/sse", nil).Body) // ends when the server closes it
-	check(t, err)
-	contains(t, idle.rpc("ping", nil), "404 ")
-
+	server := teamHome(t, entry("a", slow, object{"requestTimeout": 0})).serveHTTP("--max-calls", "1")
 	v := server.as(adminToken)
 	contains(t, v.do("POST", "/mcp", make([]byte, 17<<20), "Expect", "100-continue"), "413 ")
 	answer := make(chan string)
@@ -231,8 +235,13 @@ func TestHTTPLimitsAndDraining(t *testing.T) {
 	<-started
 	contains(t, v.rpc("ping", nil), "429 ")
 	check(t, server.cmd.Process.Signal(syscall.SIGTERM))
-	eventually(t, "the drain", func() bool { return strings.Contains(server.stderr.String(), "draining") })
-	time.Sleep(100 * time.Millisecond)
+	eventually(t, "it takes no new request", func() bool {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(server.base, "http://"))
+		if err == nil {
+			_ = conn.Close()
+		}
+		return err != nil
+	})
 	close(release)
 	contains(t, <-answer, `{"n":7}`)
 	server.awaitExit()

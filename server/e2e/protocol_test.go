@@ -15,6 +15,9 @@ import (
 // A conversation is a text file: each "> " line is sent, and the "< " line after it is the answer.
 func TestConversations(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txt")
+	if len(paths) == 0 {
+		t.Fatal("there are no conversations")
+	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			server := tds(t, tdstest.Options{})
@@ -28,7 +31,8 @@ func TestConversations(t *testing.T) {
 					transcript.WriteString(line)
 				}
 				if message, isSent := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "> "); isSent {
-					if c.sendLine([]byte(message)); !strings.Contains(message, `"notifications/`) {
+					c.sendLine([]byte(message))
+					if !strings.Contains(message, `"notifications/`) {
 						answer := c.await(c.others).line
 						if before, _, found := bytes.Cut(answer, []byte(`"instructions":`)); found { // the snapshot has them
 							answer = append(before, "...\n"...)
@@ -93,11 +97,11 @@ func TestToolSchemasArePortable(t *testing.T) {
 	}
 }
 
-func TestPipedRequestsAreAnswered(t *testing.T) {
-	h := newHome(t)
-	h.stdin = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2024-11-05","capabilities":{},"clientInfo":{"name":"x","version":"1"}}}` +
-		"\r\n" + `{"jsonrpc":"2.0","id":2,"method":"tools/list"}`
-	h.expect(0, nil, `"protocolVersion":"2024-11-05"`, `"list_connections"`)
+func TestTheOldestProtocolWithWindowsLineEnds(t *testing.T) {
+	c := newHome(t).spawn()
+	hello := object{"protocolVersion": "2024-11-05", "capabilities": object{}}
+	c.sendLine(append(message("initialize", hello), '\r'))
+	contains(t, string(c.await(c.others).Result), `"protocolVersion":"2024-11-05"`)
 }
 
 func TestWithoutAFileEveryToolSaysWhy(t *testing.T) {

@@ -13,7 +13,7 @@ type partRows struct {
 		dataType
 		ID, DefaultObjectID              int64
 		ColumnID                         int
-		Name, Collation                  string
+		Name, Collation, Unreadable      string
 		Nullable, IsIdentity, IsComputed bool
 	}
 	defaults, formulas, identities, descriptions []columnText
@@ -26,8 +26,9 @@ type partRows struct {
 	indexColumns []struct {
 		ID                                              int64
 		IndexID, ColumnID, KeyOrdinal, PartitionOrdinal int
-		Descending, Included                            bool
+		Included                                        bool
 		Expression                                      string
+		IndexKey
 	}
 	keyColumns []struct {
 		ForeignKey
@@ -112,13 +113,27 @@ func (p *partRows) attach(list []*Object) {
 	p.attachConstraints(objects)
 }
 
+// hiddenIf marks an expression that exists, until a later result set gives its text.
+func hiddenIf(exists bool) string {
+	if exists {
+		return Hidden
+	}
+	return ""
+}
+
 func (p *partRows) attachColumns(objects byID) {
-	hiddenIf := map[bool]string{true: Hidden}
 	for _, row := range p.columns {
 		object := objects.get(row.ID)
+		if row.Unreadable != "" {
+			object.Unreadable = row.Unreadable
+			continue
+		}
 		object.Columns = append(object.Columns, Column{
-			ID: row.ColumnID, Name: row.Name, Type: row.String(), Nullable: row.Nullable, Collation: row.Collation, Bytes: row.MaxLength,
-			Default: hiddenIf[row.DefaultObjectID != 0 && !row.IsComputed], Identity: hiddenIf[row.IsIdentity], Computed: hiddenIf[row.IsComputed],
+			ID: row.ColumnID, Name: row.Name, Type: row.String(), Nullable: row.Nullable,
+			Collation: row.Collation, Bytes: row.MaxLength,
+			Default:  hiddenIf(row.DefaultObjectID != 0 && !row.IsComputed),
+			Identity: hiddenIf(row.IsIdentity),
+			Computed: hiddenIf(row.IsComputed),
 		})
 	}
 	for _, row := range p.defaults {
@@ -128,7 +143,8 @@ func (p *partRows) attachColumns(objects byID) {
 	}
 	for _, row := range p.formulas {
 		column := objects.get(row.ID).column(row.ColumnID)
-		column.Computed, column.Persisted = cmp.Or(row.Definition, Hidden), row.Persisted
+		column.Computed = cmp.Or(row.Definition, Hidden)
+		column.Persisted = row.Persisted
 	}
 	for _, row := range p.identities {
 		objects.get(row.ID).column(row.ColumnID).Identity = cmp.Or(row.Definition, Hidden)
@@ -145,7 +161,8 @@ func (p *partRows) attachColumns(objects byID) {
 func (p *partRows) attachIndexes(objects byID) {
 	for _, row := range p.indexes {
 		index := row.Index
-		index.ID, index.Type = row.IndexID, strings.ToLower(index.Type)
+		index.ID = row.IndexID
+		index.Type = strings.ToLower(index.Type)
 		if row.HasFilter {
 			index.Filter = cmp.Or(index.Filter, Hidden)
 		}
@@ -157,16 +174,22 @@ func (p *partRows) attachIndexes(objects byID) {
 	}
 	for _, row := range p.indexColumns {
 		object := objects.get(row.ID)
-		i, ok := slices.BinarySearchFunc(object.Indexes, row.IndexID, func(index Index, id int) int { return index.ID - id })
+		i, ok := slices.BinarySearchFunc(object.Indexes, row.IndexID, func(x Index, id int) int { return x.ID - id })
 		if !ok {
 			continue
 		}
-		switch index, name := &object.Indexes[i], object.column(row.ColumnID).Name; {
+		index := &object.Indexes[i]
+		name := object.column(row.ColumnID).Name
+		switch {
 		case index.Type == "clustered columnstore": // holds every column
 		case row.Included:
 			index.Included = append(index.Included, name)
 		case row.KeyOrdinal > 0 || row.PartitionOrdinal == 0: // XML and spatial keys have no ordinal
-			index.Keys = append(index.Keys, IndexKey{cmp.Or(row.Expression, name), row.Descending, object.Dialect, row.Expression != ""})
+			key := row.IndexKey
+			key.Column = cmp.Or(row.Expression, name)
+			key.IsExpression = row.Expression != ""
+			key.Dialect = object.Dialect
+			index.Keys = append(index.Keys, key)
 		}
 	}
 }

@@ -39,7 +39,8 @@ const ComparedParts = Columns | Indexes | Constraints | Sources | Settings
 func Compare(source, target *Schema) *Comparison {
 	c := &comparer{source: source, target: target}
 	c.differ("collation", "the database", source.Collation, target.Collation)
-	for _, p := range pair(source.Objects, target.Objects, func(o **Object) string { return (*o).FullName() }) {
+	fullName := func(o **Object) string { return (*o).FullName() }
+	for _, p := range pair(WithoutShadows(source.Objects), WithoutShadows(target.Objects), fullName) {
 		c.Compared++
 		switch {
 		case p.a == nil:
@@ -117,6 +118,8 @@ func (c *comparer) objects(a, b *Object) {
 	switch {
 	case a.Kind() != b.Kind():
 		c.differ(kind, name, kind, string(b.Kind()))
+	case a.Virtual != "" || b.Virtual != "": // the module's arguments say everything
+		c.differ("virtual table", name, a.Virtual, b.Virtual)
 	case a.Kind() == Table:
 		c.columns(a, b)
 		c.members(name, membersOf(a), membersOf(b))
@@ -129,9 +132,16 @@ func (c *comparer) objects(a, b *Object) {
 			c.Differences = append(c.Differences, Difference{Kind: kind, Object: name, Diff: diff})
 		}
 	}
-	if enabled := map[bool]string{true: "disabled", false: "enabled"}; a.Kind() == b.Kind() {
-		c.differ(kind, name, enabled[a.Disabled], enabled[b.Disabled])
+	if a.Kind() == b.Kind() {
+		c.differ(kind, name, a.enabled(), b.enabled())
 	}
+}
+
+func (o *Object) enabled() string {
+	if o.Disabled {
+		return "disabled"
+	}
+	return "enabled"
 }
 
 // normalise drops line ends, spaces at the ends of lines, and blank lines around the source.
@@ -217,7 +227,16 @@ func membersOf(o *Object) (members []member) {
 
 // Shape is the index without its name.
 func (i *Index) Shape() string {
-	shape := map[bool]string{true: "unique "}[i.Unique] + i.Type + " (" + i.KeyList() + ")"
+	shape := i.Type + " (" + i.KeyList() + ")"
+	if i.Unique {
+		shape = "unique " + shape
+	}
+	if i.NullsNotDistinct {
+		shape += " NULLS NOT DISTINCT"
+	}
+	if i.Deferrable {
+		shape += " DEFERRABLE"
+	}
 	if len(i.Included) > 0 {
 		shape += " INCLUDE (" + strings.Join(slices.Sorted(slices.Values(i.Included)), ", ") + ")"
 	}

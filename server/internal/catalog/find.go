@@ -95,6 +95,11 @@ func Filter(objects []*Object, keep func(*Object) bool) []*Object {
 	return slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool { return !keep(o) })
 }
 
+// WithoutShadows leaves out the tables in which SQLite keeps the data of a virtual table.
+func WithoutShadows(objects []*Object) []*Object {
+	return Filter(objects, func(o *Object) bool { return o.ShadowOf == "" })
+}
+
 func fullNames(objects []*Object) []string {
 	names := make([]string, len(objects))
 	for i, o := range objects {

@@ -36,7 +36,12 @@ type Object struct {
 	Type         string // sys.objects.type
 	System       bool
 	Dialect      dialect.Dialect
+	PartitionOf  int64 // in PostgreSQL
+	// Virtual is the module and arguments of an SQLite virtual table. ShadowOf names the one whose data a table holds.
+	Virtual, ShadowOf string
 
+	// Unreadable says why its columns could not be read.
+	Unreadable  string
 	Description string
 	Definition  string // "" if it is hidden or encrypted
 	Disabled    bool
@@ -85,6 +90,11 @@ type Index struct {
 	Disabled         bool       `json:"disabled,omitempty"`
 	Hypothetical     bool       `json:"hypothetical,omitempty"`
 	FillFactor       int        `json:"fillFactor,omitempty"`
+	NullsNotDistinct bool       `json:"nullsNotDistinct,omitempty"`
+	Deferrable       bool       `json:"deferrable,omitempty"`
+	Options          string     `json:"options,omitempty"` // PostgreSQL's WITH (...)
+	// Inherited: it is a partition of the parent table's index, and cannot be dropped alone.
+	Inherited bool `json:"inherited,omitempty"`
 	// Definition creates it, on engines that keep such a statement.
 	Definition string `json:"-"`
 }
@@ -95,6 +105,11 @@ type IndexKey struct {
 	Descending   bool
 	Dialect      dialect.Dialect
 	IsExpression bool
+	// Collation and Class, an operator class with its options, are given where they are not the usual ones.
+	Collation, Class string
+	ClassID          int64
+	// NullsMoved: NULLs sort at the other end than is usual for the direction.
+	NullsMoved bool
 }
 
 func (k IndexKey) String() string {
@@ -102,8 +117,14 @@ func (k IndexKey) String() string {
 	if !k.IsExpression {
 		text = k.Dialect.Quote(text)
 	}
-	if k.Descending {
+	text += labelled(" COLLATE ", k.Collation) + labelled(" ", k.Class)
+	switch {
+	case k.Descending && k.NullsMoved:
+		text += " DESC NULLS LAST"
+	case k.Descending:
 		text += " DESC"
+	case k.NullsMoved:
+		text += " NULLS FIRST"
 	}
 	return text
 }
@@ -152,6 +173,7 @@ type Check struct {
 	Untrusted         bool   `json:"untrusted,omitempty"`
 	NotForReplication bool   `json:"notForReplication,omitempty"`
 	SystemNamed       bool   `json:"-"`
+	Inherited         bool   `json:"-"` // from a parent table
 }
 
 // dataType is a type as the system views describe it.

@@ -55,15 +55,16 @@ func rankName(name, wanted string) int {
 	return noMatch
 }
 
-// Search finds text in names, descriptions and sources, the best match first.
-func (r Reader) Search(ctx context.Context, text string) (matches []Match, _ error) {
+// Search finds text in names, descriptions and sources, the best match first. It also names the objects
+// whose columns could not be read.
+func (r Reader) Search(ctx context.Context, text string) (matches []Match, unreadable []string, _ error) {
 	wanted := squash(strings.Trim(text, "%*"))
 	if wanted == "" || len(wanted) > 1000 {
-		return nil, errors.New("the text must have from 1 to 1,000 letters or digits")
+		return nil, nil, errors.New("the text must have from 1 to 1,000 letters or digits")
 	}
 	schema, err := r.read(ctx, Columns|Sources, wanted)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	qualified := strings.Contains(text, ".")
 	consider := func(owner, name, description string, complete func(*Match)) bool {
@@ -72,7 +73,8 @@ func (r Reader) Search(ctx context.Context, text string) (matches []Match, _ err
 			m.rank = sameName
 		}
 		if m.rank == noMatch && description != "" && strings.Contains(squash(description), wanted) {
-			m.rank, m.Found = inDescription, finding.Excerpt(description, 120)
+			m.rank = inDescription
+			m.Found = finding.Excerpt(description, 120)
 		}
 		if m.rank != noMatch {
 			complete(&m)
@@ -80,20 +82,30 @@ func (r Reader) Search(ctx context.Context, text string) (matches []Match, _ err
 		}
 		return m.rank != noMatch
 	}
-	for _, o := range schema.Objects {
-		if !consider(o.Schema, o.Name, o.Description, func(m *Match) { m.Name, m.Kind, m.length = o.FullName(), string(o.Kind()), 0 }) {
-			if found := linesWith(o.Definition, wanted); found != "" {
+	for _, o := range WithoutShadows(schema.Objects) {
+		if o.Unreadable != "" {
+			unreadable = append(unreadable, o.FullName())
+		}
+		matched := consider(o.Schema, o.Name, o.Description, func(m *Match) {
+			m.Name = o.FullName()
+			m.Kind = string(o.Kind())
+			m.length = 0
+		})
+		if !matched {
+			if found := linesWith(cmp.Or(o.Definition, o.Virtual), wanted); found != "" {
 				matches = append(matches, Match{Name: o.FullName(), Kind: string(o.Kind()), Found: found, rank: inSource})
 			}
 		}
 		for _, c := range o.Columns {
 			consider(o.Schema+o.Name, c.Name, c.Description, func(m *Match) {
-				m.Name, m.Kind, m.Type = o.FullName()+"."+o.Dialect.Quote(c.Name), "column", c.Type
+				m.Name = o.FullName() + "." + o.Dialect.Quote(c.Name)
+				m.Kind = "column"
+				m.Type = c.Type
 			})
 		}
 	}
 	slices.SortStableFunc(matches, func(a, b Match) int { return cmp.Or(a.rank-b.rank, a.length-b.length) })
-	return matches, nil
+	return matches, unreadable, nil
 }
 
 // linesWith shows the first line that holds the text, and counts the others.

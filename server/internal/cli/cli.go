@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"syscall"
 	"time"
@@ -100,13 +101,12 @@ func (line *commandLine) parse(version string, stdout io.Writer) (command func(*
 	return func(a *app) error { return parsed.Run(a) }, err
 }
 
-func (a *app) run(command func(*app) error) (err error) {
+func (a *app) run(command func(*app) error) error {
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: a.LogLevel})))
-	if a.AuditLog != "" {
-		if a.audit, err = audit.Open(config.Absolute(a.AuditLog)); err != nil {
-			return err
-		}
+	if err := a.openAuditLog(); err != nil {
+		return err
 	}
+	defer a.audit.Flush()
 	if a.Demo {
 		file, err := demo.Fleet()
 		if err != nil {
@@ -116,6 +116,20 @@ func (a *app) run(command func(*app) error) (err error) {
 		a.fleet = fleet.Fixed(file)
 	}
 	return command(a)
+}
+
+func (a *app) openAuditLog() (err error) {
+	if a.AuditLog == "" {
+		return nil
+	}
+	path := config.Absolute(a.AuditLog)
+	// audit.Open knows other files by their content, but this one may be empty or not there yet.
+	explicit, _ := config.ExplicitPath(a.Connections)
+	if path == explicit || filepath.Base(path) == filepath.Base(config.UserPath()) {
+		return errors.New("--audit-log names the connections file; give the audit log a file of its own")
+	}
+	a.audit, err = audit.Open(path)
+	return err
 }
 
 // whenOrphaned acts if the npm launcher is killed outright, and so cannot pass on a signal.

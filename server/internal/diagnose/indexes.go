@@ -1,11 +1,14 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
 )
 
 // IndexChecks are the checks of AuditIndexes, in the order of the docs.
@@ -27,6 +30,9 @@ type audit struct {
 	history    map[int64]tableHistory
 	// claimed are the indexes that some finding's SQL drops or redefines. A second statement would undo the first.
 	claimed map[*catalog.Index]bool
+	// names are those of the indexes that exist or are offered.
+	names      map[indexName]bool
+	partitions map[int64][]*catalog.Object // by their parent
 }
 
 type counters struct {
@@ -90,8 +96,16 @@ type identity struct {
 }
 
 func newAudit(tables []*catalog.Object) *audit {
-	a := &audit{tables: tables, byID: map[int64]*catalog.Object{}, known: map[string]bool{}, figures: map[indexID]*figures{},
-		history: map[int64]tableHistory{}, claimed: map[*catalog.Index]bool{}}
+	a := &audit{
+		tables:     tables,
+		byID:       map[int64]*catalog.Object{},
+		known:      map[string]bool{},
+		figures:    map[indexID]*figures{},
+		history:    map[int64]tableHistory{},
+		claimed:    map[*catalog.Index]bool{},
+		names:      map[indexName]bool{},
+		partitions: map[int64][]*catalog.Object{},
+	}
 	for _, table := range tables {
 		a.byID[table.ID] = table
 	}
@@ -120,19 +134,17 @@ func (a *audit) facts(table *catalog.Object, index int) (text string) {
 
 // AuditIndexes runs every index check on one table, or on the whole database if that is nil.
 func AuditIndexes(ctx context.Context, reader catalog.Reader, table *catalog.Object) (*Report, error) {
-	const parts = catalog.Indexes | catalog.Constraints
-	schema, ids := &catalog.Schema{Objects: []*catalog.Object{table}, SeesAll: true}, reader.IDs(table)
-	var err error
-	if table == nil {
-		schema, err = reader.Schema(ctx, parts|catalog.Settings)
-	} else {
-		err = reader.Load(ctx, table, parts)
-	}
+	schema, err := schemaAround(ctx, reader, table)
 	if err != nil {
 		return nil, err
 	}
-	a := newAudit(catalog.Filter(schema.Objects, func(o *catalog.Object) bool { return o.Kind() == catalog.Table || len(o.Indexes) > 0 }))
-	s, report := newSurvey(reader), new(Report)
+	report := new(Report)
+	a := newAudit(tablesToAudit(schema.Objects, table, report))
+	for _, o := range schema.Objects {
+		a.register(o)
+	}
+	s := newSurvey(reader)
+	ids := reader.IDs(table)
 	s.readUse(ctx, a, ids)
 	s.readUpkeep(ctx, a, ids, report)
 	a.judge(s.failed, report)
@@ -140,6 +152,59 @@ func AuditIndexes(ctx context.Context, reader catalog.Reader, table *catalog.Obj
 		report.skip("tables that the login cannot see", "needs GRANT VIEW DEFINITION TO "+s.Grantee)
 	}
 	return report, context.Cause(ctx)
+}
+
+// schemaAround reads what an audit of the table needs. Outside SQL Server that is the whole database: partitions
+// are tables, and an index's name must be free in the whole schema.
+func schemaAround(ctx context.Context, reader catalog.Reader, table *catalog.Object) (*catalog.Schema, error) {
+	const parts = catalog.Indexes | catalog.Constraints
+	if table == nil || reader.Dialect != dialect.SQLServer {
+		return reader.Schema(ctx, parts|catalog.Settings)
+	}
+	return &catalog.Schema{Objects: []*catalog.Object{table}, SeesAll: true}, reader.Load(ctx, table, parts)
+}
+
+// tablesToAudit picks the tables, or only one with its partitions, and notes what it leaves out.
+func tablesToAudit(objects []*catalog.Object, only *catalog.Object, report *Report) (tables []*catalog.Object) {
+	parents := map[int64]int64{}
+	for _, o := range objects {
+		parents[o.ID] = o.PartitionOf
+	}
+	isAsked := func(id int64) bool {
+		for only != nil && id != only.ID && id != 0 {
+			id = parents[id]
+		}
+		return id != 0
+	}
+	var virtual []string
+	for _, o := range objects {
+		switch {
+		case !isAsked(o.ID):
+		case o.Virtual != "" || o.ShadowOf != "":
+			virtual = append(virtual, cmp.Or(o.ShadowOf, o.Name))
+		case o.Kind() == catalog.Table || len(o.Indexes) > 0:
+			tables = append(tables, o)
+		}
+	}
+	if virtual != nil {
+		slices.Sort(virtual)
+		report.note("Not audited: virtual tables and their shadow tables, which their modules index (%s).",
+			finding.List(slices.Compact(virtual), 5))
+	}
+	if only != nil && only.PartitionOf != 0 {
+		report.note("It is a partition. The indexes and constraints that it inherits are audited with its parent table.")
+	}
+	return tables
+}
+
+// register learns an object's place among the partitions, and the names that it takes.
+func (a *audit) register(o *catalog.Object) {
+	if o.PartitionOf != 0 {
+		a.partitions[o.PartitionOf] = append(a.partitions[o.PartitionOf], o)
+	}
+	for _, index := range o.Indexes {
+		a.names[nameOf(o, index.Name)] = true
+	}
 }
 
 func (a *audit) judge(failed map[string]string, report *Report) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
@@ -73,9 +74,22 @@ func (a *audit) recreate(table *catalog.Object, index *catalog.Index, options ..
 
 // offerDrop offers nothing that it could not undo.
 func (a *audit) offerDrop(f *finding.Finding, table *catalog.Object, index *catalog.Index) {
-	if undo := cmp.Or(index.Definition, a.recreate(table, index)); undo != "" && !a.claimed[index] {
-		f.SQL, f.Undo, a.claimed[index] = dropIndex(table, index.Name), undo, true
+	undo := cmp.Or(index.Definition, a.recreate(table, index))
+	if undo != "" && !a.claimed[index] {
+		a.claimed[index] = true
+		offerIfShort(f, dropIndex(table, index.Name), undo)
 	}
+}
+
+// offerIfShort keeps a statement for each of many partitions from filling the reply.
+func offerIfShort(f *finding.Finding, sql, undo string) {
+	const mostBytes = 16_000
+	if len(sql)+len(undo) > mostBytes {
+		f.Evidence += " No SQL is offered: with its undo it is too long to show. pg_dump --schema-only has each index."
+		return
+	}
+	f.SQL = sql
+	f.Undo = undo
 }
 
 func (a *audit) widen(table *catalog.Object, index *catalog.Index, columns []string) (sql, undo string) {
@@ -97,17 +111,41 @@ func (a *audit) offerMerge(f *finding.Finding, o overlap) {
 	}
 }
 
-func (a *audit) offerCreate(f *finding.Finding, table *catalog.Object, keys, included []string) {
-	// On other engines, a name must be unique in its schema.
-	index := &catalog.Index{Name: strings.Trim(tsql.IndexName(append([]string{table.Name}, keys...)), "[]"), Included: included}
-	for slices.ContainsFunc(table.Indexes, func(other catalog.Index) bool { return strings.EqualFold(other.Name, index.Name) }) {
-		index.Name += "_2"
+// newName is a name that no index has, and that no other finding offers.
+func (a *audit) newName(table *catalog.Object, keys []string) string {
+	base := strings.Trim(tsql.IndexName(append([]string{table.Name}, keys...)), "[]")
+	if table.Dialect == dialect.Postgres { // which cuts a name at 63 bytes
+		base = strings.ToValidUTF8(base[:min(len(base), 58)], "")
 	}
+	name := base
+	for n := 2; a.names[nameOf(table, name)]; n++ {
+		name = fmt.Sprint(base, "_", n)
+	}
+	a.names[nameOf(table, name)] = true
+	return name
+}
+
+// indexName is a name in the scope where it must be unique.
+type indexName struct{ scope, name string }
+
+func nameOf(table *catalog.Object, name string) indexName {
+	if table.Dialect == dialect.SQLServer {
+		return indexName{table.FullName(), strings.ToLower(name)}
+	}
+	return indexName{table.Schema, strings.ToLower(name)}
+}
+
+func (a *audit) offerCreate(f *finding.Finding, table *catalog.Object, keys, included []string) {
+	index := &catalog.Index{Name: a.newName(table, keys), Included: included}
 	for _, key := range keys {
 		index.Keys = append(index.Keys, catalog.IndexKey{Column: key, Dialect: table.Dialect})
 	}
-	f.SQL, f.Undo = createIndex(table, index)+";", dropIndex(table, index.Name)
-	if alter, name := "ALTER TABLE "+table.FullName(), table.Dialect.Quote(index.Name); a.history[table.ID].InMemory {
-		f.SQL, f.Undo = alter+" ADD INDEX "+name+" ("+index.KeyList()+");", alter+" DROP INDEX "+name+";"
+	f.SQL = createIndex(table, index) + ";"
+	f.Undo = dropIndex(table, index.Name)
+	if a.history[table.ID].InMemory {
+		alter := "ALTER TABLE " + table.FullName()
+		name := table.Dialect.Quote(index.Name)
+		f.SQL = alter + " ADD INDEX " + name + " (" + index.KeyList() + ");"
+		f.Undo = alter + " DROP INDEX " + name + ";"
 	}
 }

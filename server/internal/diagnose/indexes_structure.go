@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -9,11 +8,14 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
 )
 
+const beforeDropping = "Search the code for a hint that names it before dropping it. " +
+	"The drop locks the table briefly; the undo blocks writes while it builds."
+
 var structureChecks = []Check[audit]{
 	check("duplicate-index", "", "Two indexes have the same keys and filter",
-		"Every write maintains both. Search the code for a hint that names it before dropping it.", overlapping(true)),
+		"Every write maintains both. "+beforeDropping, overlapping(true)),
 	check("prefix-index", "", "A non-unique index's keys start another's, with the same filter",
-		"The longer index serves the same seeks. Search the code for a hint that names it before dropping it.", overlapping(false)),
+		"The longer index serves the same seeks. "+beforeDropping, overlapping(false)),
 	check("many-indexes", "", "10 or more nonclustered indexes on a table",
 		"Each one slows every write. Start with the duplicate and unused ones.", manyIndexes),
 	check("wide-index", "", "An index has 7 or more columns",
@@ -21,7 +23,8 @@ var structureChecks = []Check[audit]{
 	check("wide-clustered-key", "", "A clustered key of over 3 columns or 16 bytes, on a table with other indexes",
 		"Every other index repeats that key in each row. A narrow unique key is cheaper.", eachIndex(wideClusteredKey)),
 	check("unindexed-foreign-key", "", "No index starts with a foreign key's columns",
-		"Deleting a parent row scans this table, and so may a join.", unindexedForeignKeys),
+		"Deleting a parent row scans this table, and so may a join. Building the index blocks writes to it.",
+		unindexedForeignKeys),
 	check("disabled-index", "", "An index is disabled",
 		"No query can use it. Rebuild it if it is wanted, stating its compression again; else drop it.", eachIndex(disabledIndex)),
 	check("hypothetical-index", "", "A hypothetical index is left over",
@@ -61,20 +64,26 @@ func mayDrop(index *catalog.Index) bool { return !index.Unique && !isClustered(i
 
 func manyIndexes(a *audit, report found) {
 	for _, table := range a.tables {
-		count, size := 0, 0.0
+		var count, inherited int
+		var size float64
 		for i := range table.Indexes {
-			if index := &table.Indexes[i]; isRowstore(index) && !isClustered(index) {
-				count, size = count+1, size+a.of(table.ID, index.ID).SizeKB
+			index := &table.Indexes[i]
+			if isComparable(index) && !isClustered(index) {
+				count++
+				size += a.of(table.ID, index.ID).SizeKB
+			}
+			if index.Inherited {
+				inherited++
 			}
 		}
-		if count >= 10 {
+		if count >= 10 && inherited < 10 { // else the parent table has the finding
 			report(info, table.FullName(), "It has %d nonclustered indexes.", count).Weight = size + float64(count)
 		}
 	}
 }
 
 func wideIndex(a *audit, table *catalog.Object, index *catalog.Index, report found) {
-	if isRowstore(index) && !isClustered(index) && len(index.Keys)+len(index.Included) >= 7 {
+	if isRowstore(index) && !isClustered(index) && !index.Inherited && len(index.Keys)+len(index.Included) >= 7 {
 		a.about(report, info, table, index, "It has %d key and %d included columns.", len(index.Keys), len(index.Included))
 	}
 }
@@ -91,34 +100,6 @@ func wideClusteredKey(a *audit, table *catalog.Object, index *catalog.Index, rep
 	}
 	if len(keys) > 3 || bytes > 16 {
 		a.about(report, info, table, index, "Its key has %d columns and up to %d bytes, repeated in %d indexes.", len(keys), bytes, len(table.Indexes)-1)
-	}
-}
-
-// leadsWith reports whether an index's first keys are the columns, in any order.
-func leadsWith(index *catalog.Index, columns []string) bool {
-	return len(index.Keys) >= len(columns) && isSubset(index.KeyColumns()[:len(columns)], columns)
-}
-
-func unindexedForeignKeys(a *audit, report found) {
-	for _, table := range a.tables {
-		offered := map[string]bool{}
-		for _, key := range table.ForeignKeys {
-			columns := table.Dialect.List(key.Columns)
-			if key.Disabled || offered[columns] || slices.ContainsFunc(table.Indexes, func(index catalog.Index) bool {
-				// A unique index on some of the columns finds the one row too.
-				return isRowstore(&index) && (index.Filter == "" || strings.HasSuffix(strings.Trim(index.Filter, "()"), "IS NOT NULL")) &&
-					(leadsWith(&index, key.Columns) || index.Unique && len(index.Keys) < len(key.Columns) && isSubset(index.KeyColumns(), key.Columns))
-			}) {
-				continue
-			}
-			offered[columns] = true
-			rows := max(a.of(table.ID, 0).Rows, a.of(table.ID, 1).Rows)
-			f := report(finding.Grade(rows, 10_000, 1e18), table.FullName(), "(%s) refers to %s.", columns, cmp.Or(key.Target, "a table"))
-			if f.Weight = rows; a.known["index_sizes"] {
-				f.Evidence += " " + number(rows) + " rows."
-			}
-			a.offerCreate(f, table, key.Columns, nil)
-		}
 	}
 }
 
@@ -160,9 +141,12 @@ func untrustedConstraints(a *audit, report found) {
 			if !disabled && !untrusted {
 				return
 			}
-			alter, name := "ALTER TABLE "+table.FullName(), table.Dialect.Quote(name)
-			f := report(warning, table.FullName()+"."+name, "It is %s.", map[bool]string{true: "disabled", false: "enabled, but not trusted"}[disabled])
-			if f.SQL = alter + " " + table.Dialect.Validate() + " " + name + ";"; disabled {
+			alter := "ALTER TABLE " + table.FullName()
+			name = table.Dialect.Quote(name)
+			f := report(warning, table.FullName()+"."+name, "It is enabled, but not trusted.")
+			f.SQL = alter + " " + table.Dialect.Validate() + " " + name + ";"
+			if disabled {
+				f.Evidence = "It is disabled."
 				f.Undo = alter + " NOCHECK CONSTRAINT " + name + ";"
 			}
 		}
@@ -170,7 +154,7 @@ func untrustedConstraints(a *audit, report found) {
 			judge(key.Name, key.Disabled, key.Untrusted && !key.NotForReplication)
 		}
 		for _, c := range table.Checks {
-			judge(c.Name, c.Disabled, c.Untrusted && !c.NotForReplication)
+			judge(c.Name, c.Disabled, c.Untrusted && !c.NotForReplication && !c.Inherited)
 		}
 	}
 }

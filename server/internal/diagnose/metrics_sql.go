@@ -24,6 +24,9 @@ type metricsTable struct {
 }
 
 func newMetricsTable(q MetricsQuestion) (*metricsTable, error) {
+	if q.Table.Unreadable != "" {
+		return nil, fmt.Errorf("%s cannot be read: %s", q.Table.FullName(), q.Table.Unreadable)
+	}
 	d := q.Table.Dialect
 	timeColumn, timeErr := columnOf(q.Table, q.TimeColumn, "a date or time", d.HoldsTimes)
 	valueColumn, valueErr := columnOf(q.Table, q.ValueColumn, "a number", d.HoldsNumbers)

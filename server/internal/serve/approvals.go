@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -15,11 +16,15 @@ import (
 
 const (
 	approvalLifetime = 5 * time.Minute
+	maxQuestions     = 1000 // that wait for one caller's answer
 	questionID       = "approval"
+	// unanswered stands for the action of a person who took none.
+	unanswered = "(unanswered)"
 )
 
 // The person must tick a box: some clients accept an empty form without showing it.
-var approvalForm = json.RawMessage(`{"type":"object","properties":{"approve":{"type":"boolean","title":"Run this SQL"}},"required":["approve"]}`)
+var approvalForm = json.RawMessage(
+	`{"type":"object","properties":{"approve":{"type":"boolean","title":"Run this SQL"}},"required":["approve"]}`)
 
 // approvals remembers the questions that are waiting for an answer. On the newest protocol the
 // client repeats its call with the answer; for older ones the SDK asks, and repeats it itself.
@@ -37,7 +42,10 @@ func (p pendingApproval) expired() bool { return time.Since(p.asked) > approvalL
 
 func canAsk(req *mcp.CallToolRequest) bool {
 	client := req.ClientCapabilities()
-	return client != nil && client.Elicitation != nil && (client.Elicitation.Form != nil || client.Elicitation.URL == nil)
+	if client == nil || client.Elicitation == nil {
+		return false
+	}
+	return client.Elicitation.Form != nil || client.Elicitation.URL == nil
 }
 
 func (a *approvals) ask(question *tools.Question) *mcp.CallToolResult {
@@ -48,11 +56,41 @@ func (a *approvals) ask(question *tools.Question) *mcp.CallToolResult {
 		a.pending = map[string]pendingApproval{}
 	}
 	maps.DeleteFunc(a.pending, func(_ string, p pendingApproval) bool { return p.expired() })
-	a.pending[ticket] = pendingApproval{question.Subject, time.Now()}
-	return &mcp.CallToolResult{
-		InputRequests: mcp.InputRequestMap{questionID: &mcp.ElicitParams{Message: question.Text, RequestedSchema: approvalForm}},
-		RequestState:  ticket,
+	if len(a.pending) >= maxQuestions {
+		return resultOf(tools.Failure(errors.New(
+			"not run: too many writes are waiting for the person's approval; each waits for five minutes")))
 	}
+	a.pending[ticket] = pendingApproval{question.Subject, time.Now()}
+	form := &mcp.ElicitParams{Message: question.Text, RequestedSchema: approvalForm}
+	return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{questionID: form}, RequestState: ticket}
+}
+
+// limitQuestions withdraws a question when its lifetime is over or its client has gone. The SDK
+// would wait for ever, and keep the request and its session.
+func (s *Server) limitQuestions(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if method != "elicitation/create" {
+			return next(ctx, method, req)
+		}
+		waiting, withdraw := context.WithTimeout(ctx, approvalLifetime)
+		defer withdraw()
+		defer context.AfterFunc(s.running, withdraw)()
+		if listening, known := ctx.Value(listeningKey{}).(context.Context); known {
+			defer context.AfterFunc(listening, withdraw)()
+		}
+		answer, err := next(waiting, method, req)
+		if err != nil && waiting.Err() != nil {
+			return &mcp.ElicitResult{Action: unanswered}, nil
+		}
+		return answer, err
+	}
+}
+
+type listeningKey struct{}
+
+// WhileListening marks a request whose reply can arrive only until listening ends.
+func WhileListening(request, listening context.Context) context.Context {
+	return context.WithValue(request, listeningKey{}, listening)
 }
 
 // redeem returns the subject that the person approved, or "" for a call that answers nothing.
@@ -68,8 +106,11 @@ func (a *approvals) redeem(req *mcp.CallToolRequest) (subject string, _ error) {
 	a.mu.Unlock()
 	answer, _ := req.Params.InputResponses[questionID].(*mcp.ElicitResult)
 	switch {
+	case answer != nil && answer.Action == unanswered:
+		return "", errors.New("not run: no answer came from the person. Nothing was sent; ask them what they want")
 	case answer == nil || answer.Action != "accept" || answer.Content["approve"] != true:
-		return "", errors.New("not run: the person did not approve it. Nothing was sent; do not try again unless they ask")
+		return "", errors.New(
+			"not run: the person did not approve it. Nothing was sent; do not try again unless they ask")
 	case !known || pending.expired():
 		return "", errors.New("not run: the approval has expired or was already used; call again to ask anew")
 	}

@@ -5,10 +5,12 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/audit"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
 )
 
@@ -35,17 +37,24 @@ func (s *Server) readResource(ctx context.Context, req *mcp.ReadResourceRequest)
 	connection, table, isTable := strings.Cut(strings.TrimPrefix(req.Params.URI, resourceRoot), "/tables/")
 	connection, _ = url.PathUnescape(connection)
 	table, _ = url.PathUnescape(table)
-	var text string
-	var err error
-	if isTable {
-		text, err = s.newCall().TableResource(ctx, connection, table)
-	} else {
-		text, err = s.newCall().ConnectionResource(ctx, connection)
+	turn, err := s.takeTurn(ctx, req)
+	if err != nil {
+		return nil, &jsonrpc.Error{Code: codeBusy, Message: err.Error()}
 	}
+	defer turn.endAfterReply()
+	start := time.Now()
+	var text string
+	if isTable {
+		text, err = s.newCall().TableResource(turn.ctx, connection, table)
+	} else {
+		text, err = s.newCall().ConnectionResource(turn.ctx, connection)
+	}
+	s.Audit.Read(audit.Record{Caller: s.Caller, Tool: audit.Resource, Connection: connection, Name: table}, start, err)
 	if err != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
 	}
-	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: req.Params.URI, MIMEType: jsonType, Text: text}}}, nil
+	content := &mcp.ResourceContents{URI: req.Params.URI, MIMEType: jsonType, Text: text}
+	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{content}}, nil
 }
 
 // listResources fills the list from the current snapshot, since the SDK's own is fixed.
@@ -64,24 +73,50 @@ func (s *Server) listResources(next mcp.MethodHandler) mcp.MethodHandler {
 		if err != nil {
 			return nil, err
 		}
-		list, entries := res.(*mcp.ListResourcesResult), s.Fleet.Current().Entries
-		if entries = entries[min(max(offset, 0), len(entries)):]; len(entries) > pageSize {
-			entries, list.NextCursor = entries[:pageSize], strconv.Itoa(offset+pageSize)
+		list := res.(*mcp.ListResourcesResult)
+		entries := s.Fleet.Current().Entries
+		entries = entries[min(max(offset, 0), len(entries)):]
+		if len(entries) > pageSize {
+			entries = entries[:pageSize]
+			list.NextCursor = strconv.Itoa(offset + pageSize)
 		}
 		for _, e := range entries {
 			uri := resourceRoot + strings.ReplaceAll(url.QueryEscape(e.Name), "+", "%20")
-			list.Resources = append(list.Resources, &mcp.Resource{URI: uri, Name: e.Name, Description: "Notes and pinned tables. " + e.Description, MIMEType: jsonType})
+			list.Resources = append(list.Resources, &mcp.Resource{
+				URI: uri, Name: e.Name, Description: "Notes and pinned tables. " + e.Description, MIMEType: jsonType,
+			})
 		}
 		return list, nil
 	}
 }
 
+// complete lists the values of an argument that hold what was typed.
 func (s *Server) complete(ctx context.Context, req *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
-	connection := ""
-	if req.Params.Context != nil {
-		connection = req.Params.Context.Arguments["connection"]
+	candidates := s.newCall().ConnectionNames(req.Params.Argument.Name)
+	if req.Params.Argument.Name == "table" && req.Params.Context != nil {
+		turn, err := s.takeTurn(ctx, req)
+		if err != nil {
+			return nil, &jsonrpc.Error{Code: codeBusy, Message: err.Error()}
+		}
+		defer turn.endAfterReply()
+		candidates = s.tableNames(turn.ctx, req.Params.Context.Arguments["connection"])
 	}
-	values := s.newCall().Complete(ctx, req.Params.Argument.Name, req.Params.Argument.Value, connection)
-	shown := append([]string{}, values[:min(len(values), pageSize)]...)
-	return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{Values: shown, Total: len(values), HasMore: len(values) > pageSize}}, nil
+	typed := strings.ToLower(req.Params.Argument.Value)
+	values := []string{}
+	for _, candidate := range candidates {
+		if strings.Contains(strings.ToLower(candidate), typed) {
+			values = append(values, candidate)
+		}
+	}
+	return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{
+		Values: values[:min(len(values), pageSize)], Total: len(values), HasMore: len(values) > pageSize,
+	}}, nil
+}
+
+// tableNames gives none if it fails, since the person is still typing.
+func (s *Server) tableNames(ctx context.Context, connection string) []string {
+	start := time.Now()
+	names, err := s.newCall().TableNames(ctx, connection)
+	s.Audit.Read(audit.Record{Caller: s.Caller, Tool: audit.Completion, Connection: connection}, start, err)
+	return names
 }

@@ -24,8 +24,11 @@ type Options struct {
 	NeverAsk bool
 	// Link is as in tools.Call.
 	Link func(path string) string
-	// Watch, if set, hears of each call's start, and returns what hears of its end.
-	Watch func() func(*audit.Record)
+	// Admit gives a call its turn, or says why it gets none. The default lets a few run, and the
+	// others wait.
+	Admit func(context.Context) (leave func(), _ error)
+	// Ended, if set, hears of the end of each tool's call.
+	Ended func(*audit.Record)
 }
 
 // Server is the MCP server for one caller.
@@ -44,13 +47,22 @@ var errStopping = errors.New("cancelled: the server is shutting down")
 func New(options Options) *Server {
 	s := &Server{Options: options}
 	s.running, s.stop = context.WithCancelCause(context.Background())
-	s.MCP = mcp.NewServer(&mcp.Implementation{Name: "mcp-sqlserver", Title: "SQL Server fleet", Version: s.Version}, &mcp.ServerOptions{
+	if s.Admit == nil {
+		s.Admit = make(queue, maxRunning).admit
+	}
+	self := &mcp.Implementation{Name: "mcp-sqlserver", Title: "SQL Server fleet", Version: s.Version}
+	s.MCP = mcp.NewServer(self, &mcp.ServerOptions{
 		Instructions: tools.Instructions,
 		// The default would promise logging and list changes.
 		Capabilities: &mcp.ServerCapabilities{
-			Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{}, Prompts: &mcp.PromptCapabilities{}, Completions: &mcp.CompletionCapabilities{},
+			Tools:       &mcp.ToolCapabilities{},
+			Resources:   &mcp.ResourceCapabilities{},
+			Prompts:     &mcp.PromptCapabilities{},
+			Completions: &mcp.CompletionCapabilities{},
 		},
 		CompletionHandler: s.complete,
+		// The default would let a gateway give one caller's results to another.
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
 	for _, tool := range tools.All {
 		// Not the generic AddTool: its validation refuses "50" and null, and its output rounds numbers.
@@ -59,6 +71,7 @@ func New(options Options) *Server {
 	s.addResources()
 	s.addPrompts()
 	s.MCP.AddReceivingMiddleware(recoverPanics, encodeOnce, s.listResources)
+	s.MCP.AddSendingMiddleware(s.limitQuestions)
 	return s
 }
 
@@ -70,7 +83,8 @@ func recoverPanics(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (_ mcp.Result, err error) {
 		defer func() {
 			if fault := recover(); fault != nil {
-				err = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: fmt.Sprintf("internal error in %s: %v", method, fault)}
+				message := fmt.Sprintf("internal error in %s: %v", method, fault)
+				err = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: message}
 			}
 		}()
 		return next(ctx, method, req)
@@ -82,41 +96,53 @@ func describe(tool *tools.Tool) *mcp.Tool {
 	if tool.Effect != tools.Reads {
 		hints.DestructiveHint = new(tool.Effect == tools.MayWrite)
 	}
-	return &mcp.Tool{Name: tool.Name, Title: tool.Title, Description: tool.Description, InputSchema: tool.Schema(), Annotations: hints}
+	return &mcp.Tool{
+		Name: tool.Name, Title: tool.Title, Description: tool.Description,
+		InputSchema: tool.Schema(), Annotations: hints,
+	}
 }
 
 func (s *Server) handler(tool *tools.Tool) mcp.ToolHandler {
 	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		ctx, cancel := context.WithCancelCause(ctx)
-		defer cancel(nil)
-		defer context.AfterFunc(s.running, func() { cancel(errStopping) })()
-
-		call := s.newCall()
-		call.Arguments, call.CanAsk = req.Params.Arguments, !s.NeverAsk && canAsk(req)
-		if token := req.Params.GetProgressToken(); token != nil {
-			call.Progress = func(done, total int64, unit string) {
-				_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(done), Total: float64(total), Message: fmt.Sprint(done, " ", unit)})
-			}
+		turn, err := s.takeTurn(ctx, req)
+		if err != nil {
+			return resultOf(tools.Failure(fmt.Errorf("not run: %w", err))), nil
 		}
-		call.Approved, call.Declined = s.approvals.redeem(req)
-		reply := s.run(ctx, tool, call)
-		switch {
-		case reply.Question != nil && call.Approved != "":
-			reply = tools.Failure(errors.New("not run: the SQL or the connection is not what the person approved; call again to ask anew"))
-		case reply.Question != nil:
+		defer turn.endAfterReply()
+		reply := s.run(turn.ctx, tool, req)
+		if reply.Question != nil {
+			turn.end() // the person may take minutes
 			return s.approvals.ask(reply.Question), nil
 		}
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: reply.Text}}, IsError: reply.IsError}, nil
+		return resultOf(reply), nil
 	}
 }
 
-func (s *Server) run(ctx context.Context, tool *tools.Tool, call *tools.Call) tools.Reply {
-	ended := func(*audit.Record) {}
-	if s.Watch != nil {
-		ended = s.Watch()
+func resultOf(reply tools.Reply) *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: reply.Text}}, IsError: reply.IsError}
+}
+
+func (s *Server) run(ctx context.Context, tool *tools.Tool, req *mcp.CallToolRequest) tools.Reply {
+	call := s.newCall()
+	call.Arguments = req.Params.Arguments
+	call.CanAsk = !s.NeverAsk && canAsk(req)
+	call.Approved, call.Declined = s.approvals.redeem(req)
+	if token := req.Params.GetProgressToken(); token != nil {
+		call.Progress = func(done, total int64, unit string) {
+			_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
+				ProgressToken: token, Progress: float64(done), Total: float64(total),
+				Message: fmt.Sprint(done, " ", unit),
+			})
+		}
 	}
 	reply, record := s.Audit.Run(ctx, s.Caller, tool, call)
-	ended(record)
+	if s.Ended != nil {
+		s.Ended(record)
+	}
+	if reply.Question != nil && call.Approved != "" {
+		return tools.Failure(errors.New(
+			"not run: the SQL or the connection is not what the person approved; call again to ask anew"))
+	}
 	return reply
 }
 
@@ -144,10 +170,11 @@ func encodeOnce(next mcp.MethodHandler) mcp.MethodHandler {
 		if err != nil || !ok || len(called.Content) != 1 {
 			return res, err
 		}
-		flat := &textResult{IsError: called.IsError, Content: [1]textBlock{{"text", called.Content[0].(*mcp.TextContent).Text}}}
-		if texts, streams := ctx.Value(longTextsKey{}).(*longTexts); streams && len(flat.Content[0].Text) > longText {
-			flat.Content[0].Text = texts.park(flat.Content[0].Text)
+		text := called.Content[0].(*mcp.TextContent).Text
+		if texts, streams := ctx.Value(longTextsKey{}).(*longTexts); streams && len(text) > longText {
+			text = texts.park(text)
 		}
+		flat := &textResult{IsError: called.IsError, Content: [1]textBlock{{"text", text}}}
 		if req.(*mcp.CallToolRequest).ProtocolVersion() >= FirstStatelessProtocol {
 			flat.ResultType = "complete"
 		}

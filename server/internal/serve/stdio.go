@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -25,8 +24,14 @@ const (
 
 // Stdio serves one client until its input ends or ctx does, and then returns within a second.
 func (s *Server) Stdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	conn := &lineConn{in: bufio.NewReaderSize(in, 64<<10), out: bufio.NewWriterSize(out, 16<<10), ended: make(chan struct{}), closed: make(chan struct{})}
-	if _, err := s.MCP.Connect(context.WithValue(context.Background(), longTextsKey{}, &conn.texts), conn, nil); err != nil {
+	conn := &lineConn{
+		in:     bufio.NewReaderSize(in, 64<<10),
+		out:    bufio.NewWriterSize(out, 16<<10),
+		ended:  make(chan struct{}),
+		closed: make(chan struct{}),
+	}
+	session := context.WithValue(context.Background(), longTextsKey{}, &conn.texts)
+	if _, err := s.MCP.Connect(session, conn, nil); err != nil {
 		return err
 	}
 	select {
@@ -47,7 +52,7 @@ type lineConn struct {
 	out     *bufio.Writer
 	texts   longTexts
 
-	unanswered    atomic.Int64
+	backlog       backlog
 	ended, closed chan struct{}
 	ending        sync.Once
 	closing       sync.Once
@@ -66,7 +71,7 @@ func (c *lineConn) Close() error {
 func (c *lineConn) end() { c.ending.Do(func() { close(c.ended) }) }
 
 func (c *lineConn) awaitReplies() {
-	for start := time.Now(); c.unanswered.Load() > 0 && time.Since(start) < exitGrace; {
+	for start := time.Now(); !c.backlog.isEmpty() && time.Since(start) < exitGrace; {
 		time.Sleep(time.Millisecond)
 	}
 }
@@ -74,7 +79,8 @@ func (c *lineConn) awaitReplies() {
 func (c *lineConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	for {
 		line, tooLong, err := c.readLine()
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) == 0 {
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
+		if len(line) == 0 {
 			if err != nil {
 				c.end()
 				<-c.closed
@@ -87,11 +93,33 @@ func (c *lineConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 			c.reject(line, problem)
 			continue
 		}
-		if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
-			c.unanswered.Add(1)
+		request, isRequest := message.(*jsonrpc.Request)
+		if !isRequest || c.accept(request, len(line)) {
+			return message, ctx.Err()
 		}
-		return message, ctx.Err()
 	}
+}
+
+// accept reports whether a request goes on to the SDK, which would keep any number of them. Reading
+// never waits for room, since the next line may be the cancellation or the answer that makes some.
+func (c *lineConn) accept(request *jsonrpc.Request, size int) bool {
+	if !request.IsCall() {
+		return c.backlog.heeds(request)
+	}
+	problem := c.backlog.add(request.ID, size)
+	if problem == nil {
+		return true
+	}
+	id, _ := json.Marshal(request.ID.Raw())
+	switch {
+	case problem == errIDInUse: // under its id, this would pass for the answer to the other
+		c.writeError([]byte("null"), problem)
+	case request.Method == "ping":
+		_ = c.writeResponse(id, "result", []byte("{}"))
+	default:
+		c.writeError(id, problem)
+	}
+	return false
 }
 
 // readLine keeps only both ends of a line that is too long, which is where its id is.
@@ -135,6 +163,10 @@ func (c *lineConn) reject(line []byte, problem *jsonrpc.Error) {
 	if found := requestID().FindSubmatch(line); found != nil {
 		id = append(bytes.Clone(found[1]), found[2]...)
 	}
+	c.writeError(id, problem)
+}
+
+func (c *lineConn) writeError(id []byte, problem *jsonrpc.Error) {
 	body, _ := json.Marshal(problem)
 	_ = c.writeResponse(id, "error", body)
 }
@@ -142,7 +174,8 @@ func (c *lineConn) reject(line []byte, problem *jsonrpc.Error) {
 func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
 	response, isResponse := message.(*jsonrpc.Response)
 	if isResponse {
-		defer c.unanswered.Add(-1)
+		written := c.backlog.answer(response.ID)
+		defer written()
 	}
 	if isResponse && response.Error == nil {
 		id, err := json.Marshal(response.ID.Raw())

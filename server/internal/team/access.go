@@ -79,17 +79,21 @@ func (s *server) admit(next handler) http.Handler {
 			}
 		}
 		var digest [sha256.Size]byte
-		if scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " "); !s.NoAuth && strings.EqualFold(scheme, "Bearer") {
+		scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if !s.NoAuth && strings.EqualFold(scheme, "Bearer") {
 			digest = sha256.Sum256([]byte(strings.TrimSpace(secret)))
 		}
 		token := s.tokenOf(s.fleet.Current(), digest)
 		if token == nil {
+			address, _, _ := net.SplitHostPort(r.RemoteAddr)
+			s.audit.BadToken(address)
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			s.reject(w, http.StatusUnauthorized, "send a valid token as: Authorization: Bearer TOKEN")
 			return
 		}
 		c := s.callerOf(token)
 		c.host.Store(new(r.Host))
+		w.Header().Set("Cache-Control", "no-store")
 		next(w, r, c)
 	})
 }

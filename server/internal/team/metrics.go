@@ -42,7 +42,7 @@ func (s *server) writeMetrics(w http.ResponseWriter, _ *http.Request, c *caller)
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	s.metrics.WritePrometheus(w)
-	metrics.WriteGaugeUint64(w, "mssql_mcp_running_calls", uint64(s.calls.Load()))
+	metrics.WriteGaugeUint64(w, "mssql_mcp_running_calls", uint64(s.calls.inUse()))
 	fmt.Fprintln(w, "# TYPE mssql_mcp_pool_sessions gauge")
 	c.view.Current().Sessions(func(connection string, busy, idle int) {
 		const line = "mssql_mcp_pool_sessions{connection=\"%s\",state=\"%s\"} %d\n"

@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/audit"
@@ -29,7 +28,7 @@ type Options struct {
 	BehindTLSProxy bool          `name:"behind-tls-proxy" help:"A proxy provides TLS."`
 	AllowHost      []string      `placeholder:"NAME" help:"A name that clients reach it by, beside those in the certificate."`
 	Stateless      bool          `help:"Keep no sessions, so that replicas can stand behind any load balancer."`
-	MaxCalls       int64         `default:"256" help:"Requests at once."`
+	MaxCalls       int64         `default:"256" help:"Requests at once. Half are kept as equal shares for the tokens."`
 	IdleTimeout    time.Duration `default:"30m" help:"When an unused session is closed."`
 }
 
@@ -37,6 +36,7 @@ const (
 	maxBodyBytes = 16 << 20
 	maxSessions  = 1000 // of one token
 	drainTime    = 25 * time.Second
+	lastWordTime = 2 * time.Second
 )
 
 type server struct {
@@ -50,7 +50,9 @@ type server struct {
 	certificate *tls.Certificate
 
 	// posts are being read or answered. Calls outlive theirs on the SSE transport.
-	posts, calls atomic.Int64
+	posts, calls slots
+	// open ends when the server starts to drain.
+	open context.Context
 
 	mu      sync.Mutex
 	callers map[[32]byte]*caller
@@ -58,7 +60,7 @@ type server struct {
 
 // Serve runs until ctx ends, and then lets the running calls finish.
 func Serve(ctx context.Context, o Options, f *fleet.Fleet, log *audit.Log, version string) error {
-	s := &server{Options: o, fleet: f, audit: log, version: version, metrics: newMeters(), callers: map[[32]byte]*caller{}}
+	s := newServer(o, f, log, version)
 	listener, err := s.listen()
 	if err != nil {
 		return err
@@ -67,36 +69,68 @@ func Serve(ctx context.Context, o Options, f *fleet.Fleet, log *audit.Log, versi
 	if err := s.chooseToken(); err != nil {
 		return err
 	}
+	slog.Info("listening", "url", s.scheme()+"://"+listener.Addr().String()+"/mcp")
+	return s.serve(ctx, listener)
+}
+
+func newServer(o Options, f *fleet.Fleet, log *audit.Log, version string) *server {
+	return &server{
+		Options: o, fleet: f, audit: log, version: version,
+		metrics: newMeters(), callers: map[[32]byte]*caller{},
+	}
+}
+
+func (s *server) serve(ctx context.Context, listener net.Listener) error {
+	s.open = ctx
+	listener = stallListener{listener}
+	if s.certificate != nil {
+		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*s.certificate}})
+	}
 	streams, endStreams := context.WithCancel(context.Background())
 	defer endStreams()
 	web := &http.Server{
-		Handler: s.routes(), BaseContext: func(net.Listener) context.Context { return streams },
-		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
-		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+		Handler:           s.routes(),
+		BaseContext:       func(net.Listener) context.Context { return streams },
+		ReadHeaderTimeout: 5 * time.Second,
+		ReadTimeout:       time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    32 << 10,
+		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
-	slog.Info("listening", "url", s.scheme()+"://"+listener.Addr().String()+"/mcp")
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	select {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
+		return s.drain(web, endStreams)
 	}
-	slog.Info("draining", "calls", s.calls.Load())
-	go func() { _ = web.Shutdown(streams) }()
+}
+
+// drain takes no new request, lets the running calls finish, and cancels those that do not.
+func (s *server) drain(web *http.Server, endStreams func()) error {
+	slog.Info("draining", "calls", s.calls.inUse())
+	untilDrained, drained := context.WithCancel(context.Background())
+	defer drained()
+	go func() { _ = web.Shutdown(untilDrained) }()
 	s.awaitCalls(drainTime)
 	s.mu.Lock()
 	for _, c := range s.callers {
 		c.tools.Stop()
 	}
 	s.mu.Unlock()
-	s.awaitCalls(time.Second)
+	s.awaitCalls(lastWordTime)
+	endStreams()
+	// A reply's last bytes leave after its handler has returned.
+	flushing, giveUp := context.WithTimeout(context.Background(), lastWordTime)
+	defer giveUp()
+	_ = web.Shutdown(flushing)
 	return web.Close()
 }
 
 func (s *server) awaitCalls(limit time.Duration) {
-	for start, busy := time.Now(), true; busy && time.Since(start) < limit; time.Sleep(20 * time.Millisecond) { // also lets a last reply out
-		busy = s.posts.Load()+s.calls.Load() > 0
+	for start := time.Now(); s.posts.inUse()+s.calls.inUse() > 0 && time.Since(start) < limit; {
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 
@@ -119,7 +153,8 @@ func (s *server) listen() (net.Listener, error) {
 	case s.NoAuth && (!address.IP.IsLoopback() || s.BehindTLSProxy || s.AllowHost != nil):
 		return nil, errors.New("--no-auth works on loopback only, and not behind a proxy")
 	case !address.IP.IsLoopback() && s.TLSCert == "" && !s.BehindTLSProxy:
-		return nil, errors.New("beyond loopback, tokens and data would travel in clear: give --tls-cert and --tls-key, or --behind-tls-proxy")
+		return nil, errors.New("beyond loopback, tokens and data would travel in clear: " +
+			"give --tls-cert and --tls-key, or --behind-tls-proxy")
 	case s.MaxCalls < 1 || s.IdleTimeout <= 0:
 		return nil, errors.New("--max-calls and --idle-timeout must be above zero")
 	}
@@ -130,11 +165,7 @@ func (s *server) listen() (net.Listener, error) {
 		}
 		s.certificate = &pair
 	}
-	listener, err := net.ListenTCP("tcp", address)
-	if err != nil || s.certificate == nil {
-		return listener, err
-	}
-	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*s.certificate}}), nil
+	return net.ListenTCP("tcp", address)
 }
 
 func (s *server) routes() http.Handler {
@@ -158,22 +189,4 @@ func (s *server) reject(w http.ResponseWriter, status int, why string) {
 		w.Header().Set("Retry-After", "1")
 	}
 	http.Error(w, why, status)
-}
-
-func (s *server) limit(next handler) handler {
-	return func(w http.ResponseWriter, r *http.Request, c *caller) {
-		if r.Method != http.MethodPost {
-			next(w, r, c)
-			return
-		}
-		defer s.posts.Add(-1)
-		switch {
-		case s.posts.Add(1) > s.MaxCalls || s.calls.Load() >= s.MaxCalls:
-			s.reject(w, http.StatusTooManyRequests, "too many calls at once; try again shortly")
-		case r.ContentLength > maxBodyBytes:
-			s.reject(w, http.StatusRequestEntityTooLarge, "the request is over the limit of 16 MB")
-		default:
-			next(w, r, c)
-		}
-	}
 }

@@ -37,5 +37,8 @@ func runGetIndexes(ctx context.Context, t *target, args *getIndexesArgs) (Reply,
 		Indexes  []diagnose.IndexUse `json:"indexes"`
 	}{Metadata: t.metadata(), Table: table.FullName(), Use: use}
 	reply.Indexes, reply.paging = pageOf(indexes, "indexes", args.Offset, reply)
+	if table.Virtual != "" {
+		reply.Note = "It is a virtual table, which its module indexes: " + result.Clip(table.Virtual, 500)
+	}
 	return jsonReply(reply), nil
 }

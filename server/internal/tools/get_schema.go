@@ -2,9 +2,11 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
@@ -26,6 +28,9 @@ type tableSchema struct {
 	Kind        catalog.Kind         `json:"kind,omitempty"` // unless a table
 	Rows        *int64               `json:"rows,omitempty"`
 	Description string               `json:"description,omitempty"`
+	Virtual     string               `json:"virtual,omitempty"`
+	ShadowOf    string               `json:"shadowOf,omitempty"`
+	Unreadable  string               `json:"unreadable,omitempty"`
 	Columns     []catalog.Column     `json:"columns,omitempty"`
 	PrimaryKey  []string             `json:"primaryKey,omitempty"`
 	UniqueKeys  [][]string           `json:"uniqueKeys,omitempty"`
@@ -42,7 +47,11 @@ type schemaReply struct {
 const schemaParts = catalog.Sizes | catalog.Columns | catalog.Indexes | catalog.Constraints
 
 func schemaOf(o *catalog.Object) tableSchema {
-	s := tableSchema{Table: o.FullName(), Rows: o.Rows, Description: o.Description, Columns: o.Columns, ForeignKeys: o.ForeignKeys, Checks: o.Checks}
+	s := tableSchema{
+		Table: o.FullName(), Rows: o.Rows, Description: o.Description,
+		Virtual: o.Virtual, ShadowOf: o.ShadowOf, Unreadable: o.Unreadable,
+		Columns: o.Columns, ForeignKeys: o.ForeignKeys, Checks: o.Checks,
+	}
 	if o.Kind() != catalog.Table {
 		s.Kind = o.Kind()
 	}
@@ -117,19 +126,36 @@ func databaseSchema(ctx context.Context, t *target, offset int) (Reply, error) {
 		return Reply{}, err
 	}
 	reply := schemaReply{Metadata: t.metadata()}
-	tables := schemasOf(objects)
+	listed := catalog.WithoutShadows(objects)
+	var shadows string
+	if hidden := len(objects) - len(listed); hidden > 0 {
+		shadows = fmt.Sprintf("%d shadow tables, which hold the data of virtual tables, are left out.", hidden)
+	}
+	reply.Note = shadows
+	tables := schemasOf(listed)
 	if len(tables) <= mostTablesInFull && offset == 0 {
-		if objects, err = t.catalog().All(ctx, schemaParts); err != nil {
+		objects, err = t.catalog().All(ctx, schemaParts)
+		if err != nil {
 			return Reply{}, err
 		}
-		if whole := schemasOf(objects); result.WireSize(result.JSON(whole)) <= result.Room(reply) {
-			if reply.Schema = whole; len(whole) == 0 {
-				reply.Note = "This login sees no table here. Check the database, or GRANT VIEW DEFINITION TO " + t.catalog().Grantee
-			}
+		whole := schemasOf(catalog.WithoutShadows(objects))
+		if len(whole) == 0 {
+			reply.Note = noTables(t.catalog())
+		}
+		if result.WireSize(result.JSON(whole)) <= result.Room(reply) {
+			reply.Schema = whole
 			return jsonReply(reply), nil
 		}
 	}
 	reply.Schema, reply.paging = pageOf(tables, "tables", offset, reply)
 	reply.Note = strings.TrimSpace("Too large to show with columns: pass table for those. " + reply.Note)
+	reply.Note = strings.TrimSpace(reply.Note + " " + shadows)
 	return jsonReply(reply), nil
+}
+
+func noTables(reader catalog.Reader) string {
+	if reader.Dialect != dialect.SQLServer { // whose catalogs hide nothing
+		return "This database has no tables."
+	}
+	return "This login sees no table here. Check the database, or GRANT VIEW DEFINITION TO " + reader.Grantee
 }

@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
@@ -61,27 +60,23 @@ func (c *Call) TableResource(ctx context.Context, connection, table string) (str
 	return reply.Text, nil
 }
 
-// Complete lists the values of an argument that hold what was typed. A table needs its connection.
-func (c *Call) Complete(ctx context.Context, argument, typed, connection string) (values []string) {
-	snapshot := c.Fleet.Current()
-	candidates := snapshot.Names()
-	if argument == "table" {
-		t, err := c.resolve(snapshot, &Where{Connection: connection})
-		if err != nil {
-			return nil
-		}
-		all, _ := t.catalog().All(ctx, 0)
-		candidates = nil
-		for _, table := range schemasOf(all) {
-			candidates = append(candidates, table.Table)
-		}
-	} else if argument != "connection" && argument != "source" && argument != "target" {
+// ConnectionNames are the values for an argument that names a connection, and nil for any other.
+func (c *Call) ConnectionNames(argument string) []string {
+	if argument != "connection" && argument != "source" && argument != "target" {
 		return nil
 	}
-	for _, candidate := range candidates {
-		if strings.Contains(strings.ToLower(candidate), strings.ToLower(typed)) {
-			values = append(values, candidate)
-		}
+	return c.Fleet.Current().Names()
+}
+
+// TableNames are the values for an argument that names a table. It dials.
+func (c *Call) TableNames(ctx context.Context, connection string) (names []string, _ error) {
+	t, err := c.resolve(c.Fleet.Current(), &Where{Connection: connection})
+	if err != nil {
+		return nil, err
 	}
-	return values
+	all, err := t.catalog().All(ctx, 0)
+	for _, table := range schemasOf(all) {
+		names = append(names, table.Table)
+	}
+	return names, err
 }

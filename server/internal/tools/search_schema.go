@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
@@ -22,16 +23,21 @@ type searchSchemaArgs struct {
 func runSearchSchema(ctx context.Context, t *target, args *searchSchemaArgs) (Reply, error) {
 	// The best matches come first, so a page is far smaller than a reply may be.
 	const pageBytes = 2300
-	matches, err := t.catalog().Search(ctx, args.Text)
+	matches, unreadable, err := t.catalog().Search(ctx, args.Text)
 	if err != nil {
 		return Reply{}, err
 	}
 	reply := struct {
 		paging
 		Metadata result.Metadata `json:"metadata"`
+		Unseen   string          `json:"unseen,omitempty"`
 		Matches  []catalog.Match `json:"matches"`
 	}{Metadata: t.metadata()}
-	if reply.Matches, reply.paging = pageWithin(matches, "matches", args.Offset, pageBytes); len(matches) == 0 {
+	if unreadable != nil {
+		reply.Unseen = "The columns of " + finding.List(unreadable, 5) + " cannot be read; get_schema says why."
+	}
+	reply.Matches, reply.paging = pageWithin(matches, "matches", args.Offset, pageBytes)
+	if len(matches) == 0 {
 		reply.Note = "Nothing that this login can see matches. Try one shorter word, or another database."
 	}
 	return jsonReply(reply), nil

@@ -15,12 +15,16 @@ import (
 // Trace is what a call asked for and what came of it, for the audit log and the metrics.
 type Trace struct {
 	Connection, Database, SQL string
+	DryRun                    bool
 	// Verdict is "read", "write" or "refused", for a caller's own SQL.
 	Verdict   string
 	Rows      int64
 	Truncated bool
 	// Unknown: a write was sent, and its outcome is not known.
 	Unknown bool
+	// Fate and Affected are those of a write that was sent.
+	Fate     engine.Fate
+	Affected int64
 
 	mu sync.Mutex // a fan-out reports from many goroutines
 }
@@ -28,34 +32,46 @@ type Trace struct {
 // noteArguments takes them as they were decoded, so that no spelling keeps one out of the log.
 func (t *Trace) noteArguments(args []Argument, values reflect.Value) {
 	for _, arg := range args {
-		switch value := values.FieldByIndex(arg.field); arg.Name {
+		value := values.FieldByIndex(arg.field)
+		switch arg.Name {
 		case "connection", "group", "source", "target":
 			t.Connection = strings.Trim(t.Connection+","+value.String(), ",")
 		case "database", "databases":
 			t.Database = value.String()
 		case "sql":
 			t.SQL = value.String()
+		case "dryRun":
+			t.DryRun = value.Bool()
 		}
 	}
 }
 
 // query runs a caller's SQL within the caller's rights.
 func (t *target) query(ctx context.Context, request engine.Request, sink result.Sink) (*engine.Report, error) {
-	if request.BeforeWrite = t.BeforeWrite; t.readOnly && !request.ReadOnly {
-		request.ReadOnly, request.Reader = true, "your token"
+	request.BeforeWrite = t.BeforeWrite
+	if t.readOnly && !request.ReadOnly {
+		request.ReadOnly = true
+		request.Reader = "your token"
 	}
 	report, err := t.pool.Query(ctx, request, sink)
+	t.Trace.noteReport(report, err)
+	return report, err
+}
+
+func (t *Trace) noteReport(report *engine.Report, err error) {
 	_, refused := errors.AsType[*tsql.Refusal](err)
 	_, unapproved := errors.AsType[*engine.NeedsApproval](err)
-	t.Trace.mu.Lock()
-	defer t.Trace.mu.Unlock()
-	switch t.Trace.Unknown = report.Fate == engine.FateUnknown; {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.Unknown = report.Fate == engine.FateUnknown
+	t.Fate = report.Fate
+	t.Affected = report.Affected
+	switch {
 	case report.MayWrite:
-		t.Trace.Verdict = "write"
+		t.Verdict = "write"
 	case refused || unapproved:
-		t.Trace.Verdict = "refused"
+		t.Verdict = "refused"
 	case report.Sent:
-		t.Trace.Verdict = "read"
+		t.Verdict = "read"
 	}
-	return report, err
 }

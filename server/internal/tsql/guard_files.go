@@ -17,7 +17,7 @@ var RegistryProcedures = []string{
 	"xp_instance_regenumvalues", "xp_instance_regread", "xp_regenumvalues", "xp_regread",
 }
 
-// HarmlessRegistryKeys, under HKEY_LOCAL_MACHINE, hold no secrets. Other keys can hold passwords.
+// HarmlessRegistryKeys are keys of HKEY_LOCAL_MACHINE with no secrets. Others can hold passwords.
 var HarmlessRegistryKeys = []string{
 	`HARDWARE\DESCRIPTION\System\BIOS`,
 	`HARDWARE\DESCRIPTION\System\CentralProcessor\0`,
@@ -80,7 +80,7 @@ func (s *Stream) backupListing(i int) (next int, _ *Refusal) {
 	}
 	for more := s.Is(next, "WITH"); more; more = s.IsSymbol(next, ",") {
 		switch {
-		case s.Is(next+1, "FILE") && s.IsSymbol(next+2, "="):
+		case s.Is(next+1, "FILE") && s.IsSymbol(next+2, "=") && s.isValue(next+3):
 			next += 4
 		case s.Is(next+1, "CHECKSUM", "NO_CHECKSUM", "CONTINUE_AFTER_ERROR", "STOP_ON_ERROR", "NOUNLOAD"):
 			next += 2

@@ -20,8 +20,6 @@ func (s *Stream) lingers() bool {
 	return false
 }
 
-func (s *Stream) isValue(i int) bool { return s.At(i).Kind == Number || s.At(i).Kind == Variable }
-
 const shortestLingering = uint32(len("CONTEXT_INFO"))
 
 func namesLingering(text string) bool {

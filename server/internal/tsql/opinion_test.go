@@ -212,7 +212,8 @@ func aliasesTemp(statement reflect.Value, name string) (found bool) {
 		if from, ok := node.Interface().(ast.FromClause); ok && len(from.TableReferences) == 0 {
 			found = true // teesql gave up on a syntax error
 		}
-		if alias := node.FieldByName("Alias"); alias.IsValid() && !alias.IsNil() && alias.Interface().(*ast.Identifier).Value == name {
+		alias := node.FieldByName("Alias")
+		if alias.IsValid() && !alias.IsNil() && alias.Interface().(*ast.Identifier).Value == name {
 			table := objectIn(node)
 			found = found || table == "" || strings.HasPrefix(table, "#")
 		}

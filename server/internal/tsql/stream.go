@@ -48,6 +48,9 @@ func (s *Stream) IsSymbol(i int, symbols string) bool {
 	return t.Kind == Symbol && strings.IndexByte(symbols, s.Source[t.Start]) >= 0
 }
 
+// isValue reports whether token i is a number or a variable.
+func (s *Stream) isValue(i int) bool { return s.At(i).Kind == Number || s.At(i).Kind == Variable }
+
 // Identifier returns the name that token i stands for, without its quotes.
 func (s *Stream) Identifier(i int) string {
 	text := s.Text(i)

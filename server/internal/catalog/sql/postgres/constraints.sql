@@ -12,7 +12,7 @@ JOIN pg_attribute AS far ON far.attrelid = f.confrelid AND far.attnum = k.far
 WHERE f.conrelid BETWEEN @first AND @last AND f.contype = 'f' AND f.conparentid = 0
 ORDER BY f.conrelid, f.oid, k.n;
 
-SELECT c.conrelid AS id, c.conname AS name, pg_get_expr(c.conbin, c.conrelid) AS definition, NOT c.convalidated AS untrusted
+SELECT c.conrelid AS id, c.conname AS name, pg_get_expr(c.conbin, c.conrelid) AS definition, NOT c.convalidated AS untrusted, NOT c.conislocal AS inherited
 FROM pg_constraint AS c
 WHERE c.conrelid BETWEEN @first AND @last AND c.contype = 'c'
 ORDER BY c.conrelid, c.conname;

@@ -1,5 +1,6 @@
 -- The database's own tables, views, routines and triggers. Names that repeat are told apart.
-SELECT o.id, n.nspname AS schema, o.name, o.type, o.parent_id
+SELECT o.id, n.nspname AS schema, o.name, o.type, o.parent_id,
+       (SELECT h.inhparent FROM pg_inherits AS h JOIN pg_class AS r ON r.oid = h.inhrelid WHERE h.inhrelid = o.id AND r.relispartition) AS partition_of
 FROM (SELECT c.oid AS id, c.relnamespace AS namespace, c.relname::text AS name, CASE WHEN c.relkind IN ('v', 'm') THEN 'V' ELSE 'U' END AS type, 0::oid AS parent_id
       FROM pg_class AS c WHERE c.relkind IN ('r', 'p', 'f', 'v', 'm')
       UNION ALL

@@ -1,12 +1,13 @@
 -- Columns, defaults, formulas (whose text no pragma gives), rowid keys, and descriptions, of which there are none.
--- A virtual table is left out: its module may not be built in.
-SELECT o.rowid AS id, c.cid + 1 AS column_id, c.name, coalesce(nullif(lower(c.type), ''), 'any') AS written, NOT (c."notnull" OR c.pk AND c.type = 'INTEGER') AS nullable
+-- A view or a virtual table has no root page. If it cannot be read, its one row says why.
+SELECT o.rowid AS id, c.cid + 1 AS column_id, c.name, coalesce(nullif(lower(c.type), ''), 'any') AS written, NOT (c."notnull" OR c.pk AND c.type = 'INTEGER') AS nullable,
+       NULL AS unreadable
 FROM sqlite_schema AS o, pragma_table_xinfo(o.name) AS c
 WHERE o.rowid BETWEEN @first AND @last AND o.type = 'table' AND o.rootpage > 0
 UNION ALL
-SELECT o.rowid, c.key + 1, c.value ->> 0, c.value ->> 1, 1
+SELECT o.rowid, c.key + 1, c.value ->> 'name', c.value ->> 'type', 1, c.value ->> 'unreadable'
 FROM sqlite_schema AS o, json_each(columns_of(o.name)) AS c
-WHERE o.rowid BETWEEN @first AND @last AND o.type = 'view'
+WHERE o.rowid BETWEEN @first AND @last AND o.type IN ('view', 'table') AND o.rootpage = 0
 ORDER BY 1, 2;
 
 SELECT o.rowid AS id, c.cid + 1 AS column_id, c.dflt_value AS definition

@@ -9,4 +9,4 @@ ORDER BY 1, 2, f.seq;
 
 SELECT o.rowid AS id, 1 AS system_named, c.value AS definition
 FROM sqlite_schema AS o, json_each(checks_in(o.sql)) AS c
-WHERE o.rowid BETWEEN @first AND @last AND o.type = 'table';
+WHERE o.rowid BETWEEN @first AND @last AND o.type = 'table' AND o.rootpage > 0;
