@@ -216,3 +216,23 @@ func TestSQLiteSaysWhatItCannotRead(t *testing.T) {
 	question := object{"connection": "a", "table": "broken", "timeColumn": "at", "valueColumn": "n", "window": "1h"}
 	l.fails(l.call("analyze_metrics", question), why)
 }
+
+func TestSQLiteVirtualTablesHideTheirShadows(t *testing.T) {
+	l := startSQLite(t, "a", "b")
+	const tables = `CREATE VIRTUAL TABLE box USING rtree(id, x0, x1); CREATE TABLE my_docs_extra (n);
+		CREATE VIRTUAL TABLE my_docs USING fts5(title, body`
+	l.must("a-rw", tables+")")
+	l.must("b-rw", tables+", columnsize = 0)") // which has a shadow table less
+	on := func(table string) object { return object{"connection": "a", "table": table} }
+
+	whole := l.ok(l.call("get_schema", object{"connection": "a"})).text
+	contains(t, whole, `"table":"my_docs","virtual":"fts5(title, body)","columns":[{"name":"title"`, `"name":"x1"`,
+		"my_docs_extra", "8 shadow tables")
+	lacks(t, whole, "my_docs_data", "box_node", "unreadable")
+	l.says("get_schema", on("my_docs_data"), `"shadowOf":"my_docs"`, `"name":"block"`)
+	l.says("get_indexes", on("box"), "virtual table", "rtree(id, x0, x1)")
+	l.says("audit_indexes", object{"connection": "a"}, `"findings":[]`, "1 tables with 0 indexes", "(box, my_docs)")
+	l.says("compare_schemas", object{"source": "a", "target": "b"}, `{"counts":{"virtual table":1}`, "columnsize")
+	l.says("search_schema", object{"connection": "a", "text": "body"}, `"name":"my_docs.body"`)
+	lacks(t, l.ok(l.call("search_schema", object{"connection": "a", "text": "docs"})).text, "my_docs_data")
+}

@@ -36,7 +36,9 @@ type Object struct {
 	Type         string // sys.objects.type
 	System       bool
 	Dialect      dialect.Dialect
-	PartitionOf  int64 // in PostgreSQL
+	// In PostgreSQL a partition is a table of its own.
+	Partitioned bool
+	PartitionOf int64
 	// Virtual is the module and arguments of an SQLite virtual table. ShadowOf names the one whose data a table holds.
 	Virtual, ShadowOf string
 
@@ -95,6 +97,7 @@ type Index struct {
 	Options          string     `json:"options,omitempty"` // PostgreSQL's WITH (...)
 	// Inherited: it is a partition of the parent table's index, and cannot be dropped alone.
 	Inherited bool `json:"inherited,omitempty"`
+	ParentID  int  `json:"-"`
 	// Definition creates it, on engines that keep such a statement.
 	Definition string `json:"-"`
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
 )
 
@@ -31,8 +30,10 @@ type audit struct {
 	// claimed are the indexes that some finding's SQL drops or redefines. A second statement would undo the first.
 	claimed map[*catalog.Index]bool
 	// names are those of the indexes that exist or are offered.
-	names      map[indexName]bool
-	partitions map[int64][]*catalog.Object // by their parent
+	names map[indexName]bool
+	// The partitions of each table and of each index.
+	partitions      map[int64][]*catalog.Object
+	indexPartitions map[int][]*catalog.Index
 }
 
 type counters struct {
@@ -97,14 +98,15 @@ type identity struct {
 
 func newAudit(tables []*catalog.Object) *audit {
 	a := &audit{
-		tables:     tables,
-		byID:       map[int64]*catalog.Object{},
-		known:      map[string]bool{},
-		figures:    map[indexID]*figures{},
-		history:    map[int64]tableHistory{},
-		claimed:    map[*catalog.Index]bool{},
-		names:      map[indexName]bool{},
-		partitions: map[int64][]*catalog.Object{},
+		tables:          tables,
+		byID:            map[int64]*catalog.Object{},
+		known:           map[string]bool{},
+		figures:         map[indexID]*figures{},
+		history:         map[int64]tableHistory{},
+		claimed:         map[*catalog.Index]bool{},
+		names:           map[indexName]bool{},
+		partitions:      map[int64][]*catalog.Object{},
+		indexPartitions: map[int][]*catalog.Index{},
 	}
 	for _, table := range tables {
 		a.byID[table.ID] = table
@@ -154,11 +156,10 @@ func AuditIndexes(ctx context.Context, reader catalog.Reader, table *catalog.Obj
 	return report, context.Cause(ctx)
 }
 
-// schemaAround reads what an audit of the table needs. Outside SQL Server that is the whole database: partitions
-// are tables, and an index's name must be free in the whole schema.
+// schemaAround reads what an audit of the table needs. If its partitions are tables, that is the whole database.
 func schemaAround(ctx context.Context, reader catalog.Reader, table *catalog.Object) (*catalog.Schema, error) {
 	const parts = catalog.Indexes | catalog.Constraints
-	if table == nil || reader.Dialect != dialect.SQLServer {
+	if table == nil || table.Partitioned {
 		return reader.Schema(ctx, parts|catalog.Settings)
 	}
 	return &catalog.Schema{Objects: []*catalog.Object{table}, SeesAll: true}, reader.Load(ctx, table, parts)
@@ -202,8 +203,11 @@ func (a *audit) register(o *catalog.Object) {
 	if o.PartitionOf != 0 {
 		a.partitions[o.PartitionOf] = append(a.partitions[o.PartitionOf], o)
 	}
-	for _, index := range o.Indexes {
+	for i, index := range o.Indexes {
 		a.names[nameOf(o, index.Name)] = true
+		if index.Inherited {
+			a.indexPartitions[index.ParentID] = append(a.indexPartitions[index.ParentID], &o.Indexes[i])
+		}
 	}
 }
 

@@ -72,9 +72,18 @@ func (a *audit) recreate(table *catalog.Object, index *catalog.Index, options ..
 	return sql + ";"
 }
 
+// definition is the engine's own SQL for an index, with that of its partitions, which a drop takes too.
+func (a *audit) definition(index *catalog.Index) string {
+	statements := []string{index.Definition}
+	for _, partition := range a.indexPartitions[index.ID] {
+		statements = append(statements, a.definition(partition))
+	}
+	return strings.Join(statements, "\n")
+}
+
 // offerDrop offers nothing that it could not undo.
 func (a *audit) offerDrop(f *finding.Finding, table *catalog.Object, index *catalog.Index) {
-	undo := cmp.Or(index.Definition, a.recreate(table, index))
+	undo := cmp.Or(a.definition(index), a.recreate(table, index))
 	if undo != "" && !a.claimed[index] {
 		a.claimed[index] = true
 		offerIfShort(f, dropIndex(table, index.Name), undo)

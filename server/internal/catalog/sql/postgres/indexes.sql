@@ -1,44 +1,30 @@
--- Indexes. The definition makes one again as it is: pg_get_indexdef leaves out its partitions, tablespace,
--- comment, statistics targets and CLUSTER mark.
-WITH RECURSIVE tree (root, member, parent, depth) AS (
-    SELECT i.indexrelid, i.indexrelid, 0::oid, 0
-    FROM pg_index AS i JOIN pg_class AS c ON c.oid = i.indexrelid
-    WHERE i.indrelid BETWEEN @first AND @last AND i.indrelid >= 16384 AND NOT c.relispartition
-    UNION ALL
-    SELECT t.root, h.inhrelid, t.member, t.depth + 1 FROM tree AS t JOIN pg_inherits AS h ON h.inhparent = t.member),
-members AS (
-    SELECT t.*, format('%I.%I', n.nspname, c.relname) AS name, c.relname, c.reltablespace, i.indisclustered,
-           format('%I.%I', n.nspname, o.relname) AS table_name
-    FROM tree AS t
-    JOIN pg_index AS i ON i.indexrelid = t.member
-    JOIN pg_class AS c ON c.oid = t.member
-    JOIN pg_class AS o ON o.oid = i.indrelid
-    JOIN pg_namespace AS n ON n.oid = c.relnamespace),
-definitions AS (
-    SELECT m.root, string_agg(concat_ws(E'\n', pg_get_indexdef(m.member) || ';',
-        'ALTER INDEX ' || m.name || ' SET TABLESPACE ' || quote_ident(s.spcname) || ';',
-        'COMMENT ON INDEX ' || m.name || ' IS ' || quote_literal(d.description) || ';',
-        CASE WHEN m.indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I;', m.table_name, m.relname) END,
-        (SELECT string_agg(format('ALTER INDEX %s ALTER COLUMN %s SET STATISTICS %s;', m.name, a.attnum, a.attstattarget), E'\n')
-         FROM pg_attribute AS a WHERE a.attrelid = m.member AND a.attstattarget >= 0),
-        'ALTER INDEX ' || p.name || ' ATTACH PARTITION ' || m.name || ';'), E'\n' ORDER BY m.depth, m.name) AS definition
-    FROM members AS m
-    LEFT JOIN members AS p ON p.member = m.parent
-    LEFT JOIN pg_tablespace AS s ON s.oid = m.reltablespace
-    LEFT JOIN pg_description AS d ON d.objoid = m.member AND d.classoid = 'pg_class'::regclass AND d.objsubid = 0
-    GROUP BY m.root)
+-- Indexes. The definition makes one again as it is: pg_get_indexdef leaves out its tablespace, comment, CLUSTER mark,
+-- statistics targets and parent. Joins, not subqueries, keep the estimated cost below what starts the JIT compiler.
 SELECT i.indrelid AS id, i.indexrelid AS index_id, c.relname AS name, i.indisunique AS "unique", i.indisprimary AS primary_key,
        m.amname || CASE WHEN NOT i.indisvalid THEN ' (invalid)' WHEN i.indisexclusion THEN ' (exclusion)' ELSE '' END AS type,
-       EXISTS (SELECT FROM pg_constraint AS k WHERE k.conindid = i.indexrelid AND k.contype = 'u') AS unique_constraint,
+       k.oid IS NOT NULL AS unique_constraint, NOT i.indimmediate AS "deferrable", c.relispartition AS inherited, h.inhparent AS parent_id,
        -- Through JSON, since the column is new in version 15.
        CASE WHEN i.indisunique THEN (to_jsonb(i) ->> 'indnullsnotdistinct')::boolean END AS nulls_not_distinct,
-       NOT i.indimmediate AS "deferrable", c.relispartition AS inherited,
        (SELECT string_agg(o, ', ' ORDER BY o) FROM unnest(c.reloptions) AS o) AS options,
-       pg_get_expr(i.indpred, i.indrelid) AS filter, d.definition
+       pg_get_expr(i.indpred, i.indrelid) AS filter,
+       concat_ws(E'\n', pg_get_indexdef(i.indexrelid) || ';',
+           'ALTER INDEX ' || own.name || ' SET TABLESPACE ' || quote_ident(s.spcname) || ';',
+           'COMMENT ON INDEX ' || own.name || ' IS ' || quote_literal(d.description) || ';',
+           CASE WHEN i.indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I;', i.indrelid::regclass, c.relname) END,
+           (SELECT string_agg('ALTER INDEX ' || own.name || action, E'\n') FROM unnest(targets.actions) AS action),
+           'ALTER INDEX ' || h.inhparent::regclass || ' ATTACH PARTITION ' || own.name || ';') AS definition
 FROM pg_index AS i
 JOIN pg_class AS c ON c.oid = i.indexrelid
 JOIN pg_am AS m ON m.oid = c.relam
-LEFT JOIN definitions AS d ON d.root = i.indexrelid
+CROSS JOIN LATERAL (SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS name) AS own
+LEFT JOIN pg_constraint AS k ON k.conrelid = i.indrelid AND k.conindid = i.indexrelid AND k.contype = 'u'
+LEFT JOIN pg_inherits AS h ON h.inhrelid = i.indexrelid
+LEFT JOIN pg_tablespace AS s ON s.oid = c.reltablespace
+LEFT JOIN pg_description AS d ON d.objoid = i.indexrelid AND d.classoid = 'pg_class'::regclass AND d.objsubid = 0
+LEFT JOIN (SELECT a.attrelid, array_agg(format(' ALTER COLUMN %s SET STATISTICS %s;', a.attnum, a.attstattarget)) AS actions
+           FROM pg_index AS e JOIN pg_attribute AS a ON a.attrelid = e.indexrelid
+           WHERE e.indrelid BETWEEN @first AND @last AND e.indexprs IS NOT NULL AND a.attstattarget >= 0
+           GROUP BY a.attrelid) AS targets ON targets.attrelid = i.indexrelid
 WHERE i.indrelid BETWEEN @first AND @last AND i.indrelid >= 16384
 ORDER BY i.indrelid, i.indexrelid;
 

@@ -1,6 +1,5 @@
 -- The database's own tables, views, routines and triggers. Names that repeat are told apart.
-SELECT o.id, n.nspname AS schema, o.name, o.type, o.parent_id,
-       (SELECT h.inhparent FROM pg_inherits AS h JOIN pg_class AS r ON r.oid = h.inhrelid WHERE h.inhrelid = o.id AND r.relispartition) AS partition_of
+SELECT o.id, n.nspname AS schema, o.name, o.type, o.parent_id, r.relkind = 'p' AS partitioned, h.inhparent AS partition_of
 FROM (SELECT c.oid AS id, c.relnamespace AS namespace, c.relname::text AS name, CASE WHEN c.relkind IN ('v', 'm') THEN 'V' ELSE 'U' END AS type, 0::oid AS parent_id
       FROM pg_class AS c WHERE c.relkind IN ('r', 'p', 'f', 'v', 'm')
       UNION ALL
@@ -11,5 +10,7 @@ FROM (SELECT c.oid AS id, c.relnamespace AS namespace, c.relname::text AS name, 
       SELECT t.oid, c.relnamespace, t.tgname || CASE WHEN count(*) OVER (PARTITION BY c.relnamespace, t.tgname) > 1 THEN ' on ' || c.relname ELSE '' END, 'TR', t.tgrelid
       FROM pg_trigger AS t JOIN pg_class AS c ON c.oid = t.tgrelid WHERE NOT t.tgisinternal) AS o
 JOIN pg_namespace AS n ON n.oid = o.namespace
+LEFT JOIN pg_class AS r ON r.oid = o.id AND o.type = 'U'
+LEFT JOIN pg_inherits AS h ON h.inhrelid = r.oid AND r.relispartition
 WHERE n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
   AND NOT EXISTS (SELECT FROM pg_depend AS d WHERE d.objid = o.id AND d.deptype = 'e');
