@@ -15,7 +15,8 @@ var leadingSchema = lazy.Regexp(`^\s*(?:"((?:[^"]|"")+)"|([^\s,"']+))\s*(,|$)`)
 func (r *reader) searchPath(engine dialect.Dialect, own settings) []string {
 	const key = "searchPath"
 	if engine != dialect.Postgres {
-		if own[key] != nil { // one in "defaults" is meant for the other entries
+		// One in "defaults" is meant for the other entries, and a mistake or the keychain may hide the engine.
+		if own[key] != nil && r.problems == nil && !r.locked {
 			r.warn("%q is only for PostgreSQL, and has no effect here", key)
 		}
 		return nil

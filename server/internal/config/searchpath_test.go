@@ -29,6 +29,13 @@ func TestSearchPath(t *testing.T) {
 	}
 }
 
+func TestAMistypedEngineIsNotBlamedOnTheSearchPath(t *testing.T) {
+	file := parse(t, `{"connections": [{"name": "pg", "engine": "postgres.", "server": "h", "searchPath": "a"}]}`)
+	if len(file.Disabled) != 1 || file.Warnings != nil {
+		t.Errorf("%v %v", file.Disabled, file.Warnings)
+	}
+}
+
 func TestBadSearchPathDisablesTheEntry(t *testing.T) {
 	for _, written := range []string{`"a,,b"`, `"a,"`, `"a b"`, `"\"a"`, `"'a'"`, `[""]`, `["a\u0000"]`, `[1]`, `true`} {
 		file := parse(t, `{"connections": [
