@@ -186,14 +186,16 @@ func TestSQLiteIndexesAreReadByTokens(t *testing.T) {
 		CREATE INDEX ix_somewhere ON "no where" (a) WHERE a > 1;
 		CREATE INDEX quoted ON "no where" ("where") /* where ( */ WHERE b = 'where' -- where
 			AND a > 1;
-		CREATE INDEX e1 ON "no where" (substr(b, 1, 2) DESC, a); CREATE INDEX e2 ON "no where" (substr(b, 1, 3) DESC, a);
+		CREATE INDEX e1 ON "no where" (substr(b, 1, 2) DESC, a);
+		CREATE INDEX e2 ON "no where" (substr(b, 1, 3) DESC, a);
 		CREATE INDEX c1 ON "no where" (b); CREATE INDEX c2 ON "no where" (b COLLATE BINARY)`)
 	l.says("get_indexes", object{"connection": "a", "table": "no where"}, `"filter":"a > 1"`,
 		`"filter":"b = 'where' and a > 1"`, `"keys":["substr(b, 1, 2) desc","a"]`, `"keys":["b collate binary"]`)
 	l.says("get_schema", object{"connection": "a"}, `"definition":"(\"where\" > 0)"`)
 	equal(t, len(l.auditIndexes(nil)), 0)
 
-	l.must("a-rw", `CREATE INDEX twin1 ON "no where" (a) WHERE a > 1; CREATE INDEX twin2 ON "no where" (b COLLATE nocase);
+	l.must("a-rw", `CREATE INDEX twin1 ON "no where" (a) WHERE a > 1;
+		CREATE INDEX twin2 ON "no where" (b COLLATE nocase);
 		CREATE INDEX twin3 ON "no where" (substr(b, 1, 2) DESC, a ASC)`)
 	const schema = "SELECT sql FROM sqlite_schema ORDER BY name"
 	before := l.must("a", schema).rows()

@@ -108,7 +108,7 @@ func TestLiveMetricsOfSQLServer(t *testing.T) {
 
 func (m measurements) findWhatAMeanHides() {
 	m.fill(quotedTime)
-	lacks(m, m.shows(wholeWindow, "keeps to the baseline's usual spread", "newest row, 2026-05-01T23:55:00"), "findings")
+	lacks(m, m.shows(wholeWindow, "keeps to the baseline's usual", "newest row, 2026-05-01T23:55:00"), "findings")
 	contains(m, m.ask(object{"until": "2026-05-02T04:00"}).text, "No rows for 4.08 h between 2026-05-01T23:55:00 and")
 	contains(m, m.ask(object{"groupBy": "ms"}).text, "groups were not looked at")
 

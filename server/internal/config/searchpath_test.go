@@ -37,7 +37,8 @@ func TestAMistypedEngineIsNotBlamedOnTheSearchPath(t *testing.T) {
 }
 
 func TestBadSearchPathDisablesTheEntry(t *testing.T) {
-	for _, written := range []string{`"a,,b"`, `"a,"`, `"a b"`, `"\"a"`, `"'a'"`, `[""]`, `["a\u0000"]`, `[1]`, `true`} {
+	mistakes := []string{`"a,,b"`, `"a,"`, `"a b"`, `"\"a"`, `"'a'"`, `[""]`, `["a\u0000"]`, `[1]`, `true`}
+	for _, written := range mistakes {
 		file := parse(t, `{"connections": [
 			{"name": "pg", "engine": "postgres", "server": "h", "user": "u", "searchPath": `+written+`}]}`)
 		if !strings.Contains(fmt.Sprint(file.Disabled), `"searchPath"`) {

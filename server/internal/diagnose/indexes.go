@@ -193,7 +193,7 @@ func tablesToAudit(objects []*catalog.Object, only *catalog.Object, report *Repo
 			finding.List(slices.Compact(virtual), 5))
 	}
 	if only != nil && only.PartitionOf != 0 {
-		report.note("It is a partition. The indexes and constraints that it inherits are audited with its parent table.")
+		report.note("It is a partition. The indexes and constraints it inherits are audited with its parent table.")
 	}
 	return tables
 }

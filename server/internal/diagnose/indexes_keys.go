@@ -29,7 +29,7 @@ func unindexedForeignKeys(a *audit, report found) {
 				f.Evidence += " " + number(rows) + " rows."
 			}
 			if lacking[0] != table {
-				f.Evidence += fmt.Sprintf(" Some partitions have an index of their own for it; %d lack one.", len(lacking))
+				f.Evidence += fmt.Sprintf(" Some partitions have their own index for it; %d lack one.", len(lacking))
 			}
 			var creates, drops []string
 			for _, each := range lacking {
@@ -83,7 +83,8 @@ func dropsOnlyNulls(filter string, columns []string) bool {
 	}
 	for _, condition := range conjunction().Split(filter, -1) {
 		match := notNullTest().FindStringSubmatch(condition)
-		if match == nil || !slices.ContainsFunc(columns, func(c string) bool { return strings.EqualFold(c, match[1]) }) {
+		isTested := func(column string) bool { return strings.EqualFold(column, match[1]) }
+		if match == nil || !slices.ContainsFunc(columns, isTested) {
 			return false
 		}
 	}

@@ -87,7 +87,8 @@ func gaps(t *timeline, report found) {
 		if listed == nil {
 			return nil
 		}
-		return report(info, where, "No rows for %s. They are usually %s apart.", finding.List(listed, 3), lasting(usual))
+		return report(info, where, "No rows for %s. They are usually %s apart.",
+			finding.List(listed, 3), lasting(usual))
 	}
 	silences := longestFirst(t.window.silences(cmp.Or(t.newest, t.window.Until)))
 	if f := describe("window", silences, min(long, unusual)); f != nil && silences[0].Length() >= unusual {
