@@ -46,7 +46,8 @@ function adaptLogin(values: Settings) {
 
 function adaptPostgres(values: Settings) {
   const host = textOf(values.get("server"));
-  if (/,.*[^\d\s]/.test(host.replace(/\$\{[^}]+\}/g, ""))) throw new Error("It names several hosts. Give each its own connection.");
+  if (/,.*[^\d\s]/.test(host.replace(/\$\{[^}]+\}/g, "")))
+    throw new Error("It names several hosts. Give each its own connection.");
   if (host.startsWith("/")) throw new Error("It names a Unix socket, and only TCP is supported.");
   if (values.get("readOnly") === false) values.delete("readOnly");
   const schema = take(values, "schema");
