@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
@@ -54,7 +55,9 @@ func teamHome(t *testing.T, entries ...object) *home {
 // open leaves the body open until the test ends.
 func (v *visitor) open(method, path string, body []byte, headers ...string) *http.Response {
 	v.Helper()
-	request, err := http.NewRequest(method, v.base+path, bytes.NewReader(body))
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	v.Cleanup(cancel)
+	request, err := http.NewRequestWithContext(ctx, method, v.base+path, bytes.NewReader(body))
 	check(v, err)
 	headers = append([]string{"Authorization", "Bearer " + v.token, "Mcp-Session-Id", v.session, "Content-Type", "application/json", "Accept", "application/json, text/event-stream"}, headers...)
 	for i := 0; i < len(headers); i += 2 {
