@@ -84,6 +84,26 @@ func auditLines(t *testing.T, path string, keys ...string) (lines []string) {
 	return lines
 }
 
+func TestTheAuditLogTellsTheFatesOfWritesApart(t *testing.T) {
+	h := newHome(t, entry("a", writingServer(t), writable))
+	path := filepath.Join(h.dir, "audit.jsonl")
+	c := h.spawn("--audit-log", path).initialize(object{})
+	c.works("a")
+	c.query("a", "DELETE three")
+	c.query("a", "DELETE three", object{"dryRun": true})
+	c.query("a", "DELETE three", object{"expectRows": 1})
+	c.query("a", "DELETE three; DELETE bad")
+	c.query("a", "DELETE three; DELETE cut")
+	equal(t, auditLines(t, path, "outcome", "dryRun", "fate", "rowsAffected"), []string{
+		"ok - - -",
+		"sending - - -", "ok - applied 3",
+		"sending true - -", "ok true dry-run 3",
+		"sending - - -", "error - rolled-back 3",
+		"sending - - -", "error - partial 3",
+		"sending - - -", "unknown - unknown 3",
+	})
+}
+
 func TestTheAuditLogOutlivesItsFile(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows lets nobody move an open file")
