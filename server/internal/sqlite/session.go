@@ -78,20 +78,17 @@ func (s *session) equip(reading bool) error {
 		}
 		return sqlite3.AUTH_OK
 	}
-	err := errors.Join(
-		s.conn.BusyTimeout(5*time.Second),
-		s.conn.SetAuthorizer(authorize),
-		registerFunctions(s.conn),
-		fts5.Register(s.conn),
-		rtree.Register(s.conn),
-	)
+	if err := errors.Join(s.conn.BusyTimeout(5*time.Second), s.conn.SetAuthorizer(authorize)); err != nil {
+		return err
+	}
+	if err := loadSchema(s.conn); err != nil {
+		return err
+	}
+	err := errors.Join(registerFunctions(s.conn), fts5.Register(s.conn), rtree.Register(s.conn))
 	if err == nil && reading {
 		err = s.conn.Exec("PRAGMA query_only = 1; BEGIN")
 	}
-	if err != nil {
-		return err
-	}
-	return s.conn.Exec("PRAGMA schema_version") // reading its header proves that it is a database
+	return err
 }
 
 func (s *session) Read(ctx context.Context, readings ...*stepwise.Reading) error {
@@ -108,6 +105,9 @@ func (s *session) Read(ctx context.Context, readings ...*stepwise.Reading) error
 			if reading.Err != nil || !reading.WantsMore() {
 				break
 			}
+		}
+		if reading.Done != nil {
+			reading.Done()
 		}
 	}
 	return nil
