@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
@@ -80,7 +81,7 @@ func (a *app) ping(snapshot *fleet.Snapshot, name string) error {
 		return err
 	}
 	defer pool.Retire()
-	_, _, err = pool.Read(a.ctx, "", "SELECT 1;", nil)
+	_, _, err = engine.ReadOne(a.ctx, pool, "", engine.BuiltIn{SQL: "SELECT 1;"})
 	return err
 }
 

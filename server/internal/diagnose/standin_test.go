@@ -114,7 +114,7 @@ func (s *standIns) reader() catalog.Reader {
 		if sql == statement("server") {
 			sql = "SELECT N'16.0.1' AS version, 3 AS edition, 1 AS sees_definitions, 1 AS sees_databases;"
 		}
-		tables, _, err := s.pool.Read(ctx, s.database, systemView.ReplaceAllStringFunc(sql, func(name string) string {
+		tables, _, err := engine.ReadOne(ctx, s.pool, s.database, engine.BuiltIn{Params: params, SQL: systemView.ReplaceAllStringFunc(sql, func(name string) string {
 			view := systemView.FindStringSubmatch(name)[2]
 			if _, isFunction := functions[view]; isFunction {
 				return "dbo.f_" + view
@@ -122,7 +122,7 @@ func (s *standIns) reader() catalog.Reader {
 				return name
 			}
 			return "dbo.x_" + view
-		}), params)
+		})})
 		return tables, err
 	}}
 }

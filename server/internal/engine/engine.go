@@ -14,9 +14,8 @@ type Pool interface {
 	Entry() *config.Entry
 	// Query is the one way in for a caller's SQL. The report is never nil.
 	Query(context.Context, Request, result.Sink) (*Report, error)
-	// Read runs built-in statements, and says which database answered. A caller's text reaches
-	// them only as parameters.
-	Read(ctx context.Context, database, sql string, params map[string]any) (_ result.Tables, answered string, _ error)
+	// Read runs built-in statements, in one round trip. Each gets an answer.
+	Read(context.Context, Reads) Answers
 	// Explain returns estimated plans, as showplan XML or as the engine's own text. Nothing runs.
 	Explain(ctx context.Context, database, sql string) (plans []string, answered string, _ error)
 	// Sessions counts those in use and those that wait.

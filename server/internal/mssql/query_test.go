@@ -44,7 +44,7 @@ func TestAWritePastTheGuardIsRolledBack(t *testing.T) {
 	}
 	pool := onePool(*file.Entries[0])
 	pastTheGuard(t, pool, "", "DELETE a\nGO\nDELETE b")
-	if _, _, err := pool.Read(t.Context(), "", pingSQL, nil); err != nil {
+	if _, _, err := engine.ReadOne(t.Context(), pool, "", engine.BuiltIn{SQL: pingSQL}); err != nil {
 		t.Fatal(err)
 	}
 	seen := server.History()

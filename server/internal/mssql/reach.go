@@ -172,7 +172,8 @@ func (f *reachFinder) read(ctx context.Context, database string, touches []touch
 		names = append(names, tsql.Quote(t.Object))
 	}
 	slices.Sort(names)
-	tables, from, err := f.pool.Read(ctx, database, reachSQL, map[string]any{"names": strings.Join(slices.Compact(names), "")})
+	params := map[string]any{"names": strings.Join(slices.Compact(names), "")}
+	tables, from, err := engine.ReadOne(ctx, f.pool, database, engine.BuiltIn{SQL: reachSQL, Params: params})
 	if err != nil {
 		return nil, from != "" && engine.IsRaised(err), err
 	}

@@ -27,6 +27,9 @@ type request struct {
 	output *stepwise.Output
 	row    func(values [][]byte)
 
+	// then, on a sync point, is called when the server has reached it.
+	then func()
+
 	finished bool
 	tag      pgconn.CommandTag
 	raised   *pgconn.PgError
@@ -185,6 +188,9 @@ func (s *session) take(x *exchange, r *request, message pgproto3.BackendMessage)
 		s.status = m.TxStatus
 		r.status = m.TxStatus
 		x.finish(r)
+		if r.then != nil && !x.draining {
+			r.then()
+		}
 	case *pgproto3.ErrorResponse:
 		r.raised = pgconn.ErrorResponseToPgError(m)
 		if m.SeverityUnlocalized != "ERROR" {

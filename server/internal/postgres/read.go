@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -28,21 +29,24 @@ type sentReading struct {
 
 // Read sends all the readings, each in its own transaction, with their cleaning, in one round trip.
 func (s *session) Read(ctx context.Context, readings ...*stepwise.Reading) error {
-	var requests []*request
-	sent := make([]sentReading, len(readings))
+	var requests, ending []*request
 	for i, reading := range readings {
-		if i > 0 {
-			requests = append(requests, syncPoint(), command("ROLLBACK"))
+		sent := s.prepare(reading)
+		ending = []*request{syncPoint()}
+		if i == len(readings)-1 {
+			ending = s.endRead()
 		}
-		sent[i] = s.prepare(reading)
-		requests = slices.Concat(requests, sent[i].opening, sent[i].statements)
+		ending[len(ending)-1].then = func() { sent.finish(ctx) }
+		if i > 0 {
+			requests = append(requests, command("ROLLBACK"))
+		}
+		requests = slices.Concat(requests, sent.opening, sent.statements, ending)
 	}
-	ending := s.endRead()
 	first := requests[0]
 	first.flush = s.doubted
 	s.log = readings[0].Log
 	start := time.Now()
-	err := s.send(ctx, append(requests, ending...)...)
+	err := s.send(ctx, requests...)
 	s.log = nil
 	s.dirty = slices.ContainsFunc(ending, func(r *request) bool { return !r.finished })
 	// Without the flush, a link that breaks later than this may have been running the statement.
@@ -50,16 +54,7 @@ func (s *session) Read(ctx context.Context, readings ...*stepwise.Reading) error
 	if engine.IsLinkLost(err) && neverBegan {
 		return &pool.StaleError{Cause: err}
 	}
-	if err != nil {
-		return err
-	}
-	for _, reading := range sent {
-		reading.noteFailure()
-		if reading.Err != nil && ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-	}
-	return nil
+	return cmp.Or(err, context.Cause(ctx))
 }
 
 func (s *session) prepare(reading *stepwise.Reading) sentReading {
@@ -79,6 +74,16 @@ func (s *session) prepare(reading *stepwise.Reading) sentReading {
 		sent.statements = append(sent.statements, &request{sql: sql, args: args, output: reading.Output})
 	}
 	return sent
+}
+
+func (r sentReading) finish(ctx context.Context) {
+	if ctx.Err() != nil {
+		return
+	}
+	r.noteFailure()
+	if r.Done != nil {
+		r.Done()
+	}
 }
 
 func (r sentReading) noteFailure() {

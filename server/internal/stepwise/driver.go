@@ -84,6 +84,9 @@ type Reading struct {
 	BuiltIn bool
 	Params  map[string]any
 
+	// Done, if set, is called as soon as it has ended, unless the call's context has.
+	Done func()
+
 	// Err is what the server raised, in the statement at index Failed.
 	Err    error
 	Failed int

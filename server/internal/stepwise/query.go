@@ -77,15 +77,28 @@ func (p *Pool) read(ctx context.Context, database string, timeout time.Duration,
 }
 
 // Read runs built-in statements.
-func (p *Pool) Read(ctx context.Context, database, sql string, params map[string]any) (result.Tables, string, error) {
-	script, err := p.driver.Split(sql)
-	if err != nil {
-		return nil, "", err
+func (p *Pool) Read(ctx context.Context, reads engine.Reads) engine.Answers {
+	return engine.Collect(ctx, reads, func(c *engine.Collector) error {
+		return p.Use(ctx, pool.Usage{Database: reads.Database}, func(ctx context.Context, lent pool.Session) error {
+			s := lent.(Session)
+			return c.Timed(ctx, s.Database(), func(ctx context.Context) error { return p.readPending(ctx, s, c) })
+		})
+	})
+}
+
+func (p *Pool) readPending(ctx context.Context, s Session, c *engine.Collector) error {
+	var readings []*Reading
+	for _, statement := range c.Pending() {
+		script, err := p.driver.Split(statement.SQL)
+		if err != nil {
+			return err
+		}
+		tables := new(result.Tables)
+		reading := &Reading{Script: script, Output: &Output{Sink: tables}, BuiltIn: true, Params: statement.Params}
+		reading.Done = func() { c.Add(engine.Answer{Tables: *tables, Err: reading.Err}) }
+		readings = append(readings, reading)
 	}
-	var tables result.Tables
-	reading := &Reading{Script: script, Output: &Output{Sink: &tables}, BuiltIn: true, Params: params}
-	answered, err := p.read(ctx, database, p.Entry().RequestTimeout, reading)
-	return tables, answered, err
+	return s.Read(ctx, readings...)
 }
 
 // Explain returns the engine's own plan for each statement.

@@ -34,12 +34,8 @@ func (c *session) answer(m message) {
 		r.answerReach()
 	} else if c.settings["SHOWPLAN_XML"] == "ON" && c.server.Plan != nil && !strings.Contains(r.Batch, "SHOWPLAN_XML") {
 		r.Table([]Column{Col("Microsoft SQL Server 2005 XML Showplan", "nvarchar(max)")}, []any{c.server.Plan(r.Batch)})
-	} else {
-		for _, statement := range splitStatements(r.Batch) {
-			if !r.Cancelled() && !r.aborted {
-				r.execute(statement)
-			}
-		}
+	} else if !r.answerIsolated() {
+		r.executeAll(r.Batch)
 	}
 	r.finish(m.kind == packetRPC)
 }

@@ -32,6 +32,7 @@ type Request struct {
 	// held is a DONE that does not know yet whether more follows.
 	held           []byte
 	wrote, aborted bool
+	caught         *Error // if not nil, a TRY is open, and takes the error
 	recorded       []byte // if not nil, gets a copy of what is written
 }
 
@@ -112,6 +113,11 @@ func (r *Request) Print(text string) { r.Raw(Error{Message: text}.token(tokenInf
 
 // Fail ends the statement with errors.
 func (r *Request) Fail(errors ...Error) {
+	if r.caught != nil {
+		*r.caught = errors[len(errors)-1]
+		r.wrote = true
+		return
+	}
 	for _, e := range errors {
 		r.Raw(e.token(tokenError))
 		r.aborted = r.aborted || e.AbortsBatch

@@ -92,7 +92,7 @@ func (t *target) failure(err error) Reply {
 
 func (t *target) catalog() catalog.Reader {
 	read := func(ctx context.Context, sql string, params map[string]any) (result.Tables, error) {
-		tables, answered, err := t.pool.Read(ctx, t.asked, sql, params)
+		tables, answered, err := engine.ReadOne(ctx, t.pool, t.asked, engine.BuiltIn{SQL: sql, Params: params})
 		t.database = cmp.Or(answered, t.database)
 		return tables, err
 	}
