@@ -13,22 +13,23 @@ func FuzzGuard(f *testing.F) {
 		f.Add(sql)
 	}
 	f.Add("@a int, @b decimal(9, 2) OUTPUT")
+	var j judge
 	f.Fuzz(func(t *testing.T, sql string) {
 		if _, err := Parse(sql); err != nil || len(sql) > 2000 {
 			return
 		}
-		checkPassed(t, sql)
-		checkPassed(t, "EXEC sp_executesql N'SELECT 1', "+Literal(sql))
+		j.checkPassed(t, sql)
+		j.checkPassed(t, "EXEC sp_executesql N'SELECT 1', "+Literal(sql))
 		for _, dynamic := range asDynamicSQL(sql) {
 			if passes(dynamic) && !passes(sql) {
 				t.Fatalf("%q is refused, but %q passes", sql, dynamic)
 			}
-			checkPassed(t, dynamic)
+			j.checkPassed(t, dynamic)
 		}
 	})
 }
 
-func checkPassed(t *testing.T, sql string) {
+func (j *judge) checkPassed(t *testing.T, sql string) {
 	script := mustParse(t, sql)
 	_ = CheckPlanOnly(script) // these must only not panic
 	if CheckReversible(script) == nil {
@@ -41,7 +42,7 @@ func checkPassed(t *testing.T, sql string) {
 		if !passes(batch.InTransaction("PRINT 1; ")) {
 			t.Fatalf("%q does not pass as it is sent", sql)
 		}
-		if write := findWrite(batch.InTransaction("")); write != "" {
+		if write, _ := j.findWrite(t, batch.InTransaction("")); write != "" {
 			t.Fatalf("the guard passed %q, in which teesql finds %s", sql, write)
 		}
 	}

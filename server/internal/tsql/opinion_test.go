@@ -8,29 +8,20 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf16"
 
 	"github.com/sqlc-dev/teesql/ast"
 	"github.com/sqlc-dev/teesql/parser"
 )
 
-// secondOpinion is nil where teesql fails, panics or loops.
+// secondOpinion is nil where teesql fails or panics.
 func secondOpinion(sql string) *ast.Script {
-	parsed := make(chan *ast.Script, 1)
-	go func() {
-		defer close(parsed)
-		defer func() { _ = recover() }()
-		if script, err := parser.Parse(context.Background(), strings.NewReader(sql)); err == nil {
-			parsed <- script
-		}
-	}()
-	select {
-	case script := <-parsed:
-		return script
-	case <-time.After(time.Second):
+	defer func() { _ = recover() }()
+	script, err := parser.Parse(context.Background(), strings.NewReader(sql))
+	if err != nil {
 		return nil
 	}
+	return script
 }
 
 var readingStatements = strings.Fields(`Select DeclareVariable DeclareTableVariable DeclareCursor SetVariable
