@@ -41,7 +41,7 @@ export async function timeCall(client, tool, args, expected, runs = 5) {
  * @param {number} runs
  */
 export function timeBareDriver({ port }, sql, runs) {
-  const bare = goBuild("./server/internal/mssql/bare", join(workDir, "bare"));
+  const bare = goBuild("./server/internal/testkit/baredriver", join(workDir, "bare"));
   const dsn = `server=127.0.0.1;port=${port};user id=u;encrypt=true;trustservercertificate=true;packet size=16000`;
   return median(
     run([bare, dsn, sql, String(runs)])

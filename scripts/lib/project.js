@@ -80,7 +80,7 @@ let testServerProgram;
  * @param {string[]} flags
  */
 export async function startTestServer(...flags) {
-  testServerProgram ??= goBuild("./server/internal/tdstest/tdsserve", join(scratch("tdsserve"), "tdsserve"));
+  testServerProgram ??= goBuild("./server/internal/testkit/tdstest/tdsserve", join(scratch("tdsserve"), "tdsserve"));
   const child = spawn(testServerProgram, flags, { stdio: ["pipe", "pipe", "inherit"] });
   const [line] = await once(child.stdout, "data");
   const port = Number(line);

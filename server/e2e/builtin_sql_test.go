@@ -11,13 +11,14 @@ import (
 
 	"github.com/sqlc-dev/teesql/parser"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/livetest"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/livetest"
 )
 
 // builtinSQL returns every embedded T-SQL file by its path.
 func builtinSQL(t testing.TB) map[string]string {
 	paths, _ := filepath.Glob("../internal/*/sql/sqlserver/*.sql")
+	paths = append(paths, "../internal/engine/sqlserver/sql/reach.sql")
 	files := map[string]string{}
 	for _, path := range paths {
 		content, err := os.ReadFile(path)

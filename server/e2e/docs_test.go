@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/deadlock"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/review"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/showplan"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/deadlock"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/showplan"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/sourcelint"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
 )
 
 // generated keeps the part of a page between its markers equal to the code's own list.
@@ -76,7 +76,7 @@ func ruleTable[R any](rules []R) string {
 
 func TestDocsListTheRules(t *testing.T) {
 	generated(t, "plans.md", "plan rules", ruleTable(showplan.Rules))
-	generated(t, "plans.md", "source rules", ruleTable(review.Rules))
+	generated(t, "plans.md", "source rules", ruleTable(sourcelint.Rules))
 	generated(t, "diagnosis.md", "health", ruleTable(diagnose.HealthChecks))
 	generated(t, "diagnosis.md", "indexes", ruleTable(diagnose.IndexChecks))
 	generated(t, "diagnosis.md", "metrics", ruleTable(diagnose.MetricsChecks))

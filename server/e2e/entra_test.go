@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tdstest"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/tdstest"
 )
 
 // identityService stands in for Entra ID and for App Service's managed identity. Each token

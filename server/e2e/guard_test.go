@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tdstest"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/tdstest"
 )
 
 func TestLiteralDynamicSQLIsARead(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tdstest"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/tdstest"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
 )
 

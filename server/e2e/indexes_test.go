@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/livetest"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/livetest"
 )
 
 type indexFinding struct{ Rule, Where, Evidence, SQL, Undo string }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tdstest"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/tdstest"
 )
 
 // A real MIT KDC on loopback issues the tickets.

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/livetest"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/livetest"
 )
 
 // live is the binary connected to a real server, with scratch databases. For each name there is a

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tdstest"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/tdstest"
 )
 
 // A conversation is a text file: each "> " line is sent, and the "< " line after it is the answer.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tdstest"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/tdstest"
 )
 
 var col = tdstest.Col

@@ -9,8 +9,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
 // Difference is one way in which two schemas differ.
@@ -196,7 +196,7 @@ func (c *comparer) columns(a, b *Object) {
 // member is a key, an index or a check. Its name is "" if the server made it up.
 type member struct{ kind, name, shape string }
 
-var generatedName = lazy.Regexp(`^(PK|UQ|FK|CK)__.*[0-9A-F]{8}$|^sqlite_autoindex_`)
+var generatedName = lazyregexp.New(`^(PK|UQ|FK|CK)__.*[0-9A-F]{8}$|^sqlite_autoindex_`)
 
 func membersOf(o *Object) (members []member) {
 	add := func(kind, name string, systemNamed bool, shape string) {

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/suggest"
 )
 
 // Find resolves a name to one object of the given kinds. A name that fits several objects, or none,
@@ -38,7 +38,7 @@ func (r Reader) Find(ctx context.Context, name tsql.Name, wanted ...Kind) (*Obje
 	if err != nil {
 		return nil, err
 	}
-	if hint := near.Hint(fullNames(near.By(name.Object, Filter(all, isWanted), 5, func(o *Object) string { return o.Name }))); hint != "" {
+	if hint := suggest.Hint(fullNames(suggest.By(name.Object, Filter(all, isWanted), 5, func(o *Object) string { return o.Name }))); hint != "" {
 		return nil, fmt.Errorf("no %s %s was found.%s", wanted[0], name, hint)
 	}
 	if r.Dialect != dialect.SQLServer {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/sourcelint"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/review"
 )
 
 // Module is the source and signature of a procedure, view, function or trigger.
@@ -18,8 +18,8 @@ type Module struct {
 }
 
 // Review says what the source reads, writes and calls. Its rules are for T-SQL only.
-func (m *Module) Review() review.Review {
-	r := review.Source(m.Definition)
+func (m *Module) Review() sourcelint.Review {
+	r := sourcelint.Source(m.Definition)
 	if m.dialect != dialect.SQLServer {
 		r.Findings = nil
 	}

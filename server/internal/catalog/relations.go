@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/review"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/sourcelint"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
 // Link is a foreign key with both its tables.
@@ -92,7 +92,7 @@ func (g *Graph) Users() (users []string) {
 		if o.Kind() == Trigger && o.ParentID == g.Table.ID {
 			uses = append(uses, "fires on it")
 		}
-		source := review.Source(o.Definition)
+		source := sourcelint.Source(o.Definition)
 		if slices.ContainsFunc(source.Reads, isTable) {
 			uses = append(uses, "reads")
 		}

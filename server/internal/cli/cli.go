@@ -25,7 +25,7 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/exports"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/serve"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/team"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/serve/shared"
 )
 
 type commandLine struct {
@@ -36,7 +36,7 @@ type commandLine struct {
 	JSON        bool             `help:"Print JSON, with --check or explain."`
 	AuditLog    string           `placeholder:"PATH" help:"Record each call, as a line of JSON."`
 	LogLevel    slog.Level       `default:"info" placeholder:"LEVEL" help:"Of the JSON log on stderr: debug (every call), info, warn or error."`
-	Shared      team.Options     `embed:"" group:"Serving a team"`
+	Shared      shared.Options   `embed:"" group:"Serving a team"`
 	Version     kong.VersionFlag `short:"v" help:"Print the version."`
 
 	Serve   serveCommand   `cmd:"" default:"1" hidden:""`
@@ -154,7 +154,7 @@ func (serveCommand) Run(a *app) error {
 	case a.JSON:
 		return errors.New("--json goes with --check or explain")
 	case a.Shared.Address != "":
-		return team.Serve(a.ctx, a.Shared, a.fleet, a.audit, a.version)
+		return shared.Serve(a.ctx, a.Shared, a.fleet, a.audit, a.version)
 	case a.Shared.NoAuth || a.Shared.Stateless || a.Shared.TLSCert != "" || a.Shared.BehindTLSProxy || a.Shared.AllowHost != nil:
 		return errors.New("the flags for serving a team go with --http")
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/pkg/browser"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/page"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/htmlpage"
 	"github.com/sqlfleet/mcp-sqlserver/web"
 )
 
@@ -37,7 +37,7 @@ func (editCommand) Run(a *app) error {
 	if err := os.MkdirAll(config.UserDir(), 0o700); err != nil {
 		return err
 	}
-	if err := page.Save(path, []byte(editor)); err != nil {
+	if err := htmlpage.Save(path, []byte(editor)); err != nil {
 		return err
 	}
 	fmt.Fprintf(a.stdout, "In the editor, open: %s\n", file)

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/deadlock"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/explain"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/page"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/deadlock"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/htmlpage"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/savedxml"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/showplan"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/showplan"
 )
 
 type explainCommand struct {
@@ -25,9 +25,9 @@ type explainCommand struct {
 }
 
 func (c *explainCommand) Run(a *app) error {
-	longest := explain.BriefText
+	longest := savedxml.BriefText
 	if a.JSON {
-		longest = explain.WholeText
+		longest = savedxml.WholeText
 	}
 	document, err := openDocument(c.File, longest)
 	switch {
@@ -55,14 +55,14 @@ func (c *explainCommand) Run(a *app) error {
 }
 
 // openDocument reads standard input, the argument itself, or the file that it names.
-func openDocument(argument string, longest int) (document *explain.Document, err error) {
+func openDocument(argument string, longest int) (document *savedxml.Document, err error) {
 	switch {
 	case argument == "-":
-		document, err = explain.Read(os.Stdin, longest)
-	case explain.IsContent(argument):
-		document, err = explain.Text(argument, longest)
+		document, err = savedxml.Read(os.Stdin, longest)
+	case savedxml.IsContent(argument):
+		document, err = savedxml.Text(argument, longest)
 	default:
-		return explain.File(explain.Path(argument), longest)
+		return savedxml.File(savedxml.Path(argument), longest)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot explain the input: %w", err)
@@ -71,7 +71,7 @@ func openDocument(argument string, longest int) (document *explain.Document, err
 }
 
 // wholeOf is a document uncut, with the findings of all its parts in one list.
-func wholeOf(document *explain.Document) any {
+func wholeOf(document *savedxml.Document) any {
 	var whole struct {
 		Unseen   []string          `json:"unseen,omitempty"`
 		Findings []finding.Finding `json:"findings"`
@@ -109,8 +109,8 @@ func withoutControls(r rune) rune {
 	return r
 }
 
-func (c *explainCommand) compare(a *app, first *explain.Document) error {
-	second, err := openDocument(c.Against, explain.BriefText)
+func (c *explainCommand) compare(a *app, first *savedxml.Document) error {
+	second, err := openDocument(c.Against, savedxml.BriefText)
 	if err != nil {
 		return err
 	}
@@ -130,17 +130,17 @@ func (c *explainCommand) compare(a *app, first *explain.Document) error {
 	return a.printText(text.String())
 }
 
-func (c *explainCommand) draw(a *app, document *explain.Document) error {
+func (c *explainCommand) draw(a *app, document *savedxml.Document) error {
 	if document.Plan == nil {
 		return errors.New("--html draws plans, and this is a deadlock graph")
 	}
 	title := "Execution plan"
-	if c.File != "-" && !explain.IsContent(c.File) {
-		title = filepath.Base(explain.Path(c.File))
+	if c.File != "-" && !savedxml.IsContent(c.File) {
+		title = filepath.Base(savedxml.Path(c.File))
 	}
 	leftOut := document.BesidesPlan()
 	printNotes(a.stdout, leftOut)
-	return a.writePage(c.HTML, func(w io.Writer) error { return page.Plan(w, title, document.Plan, leftOut) })
+	return a.writePage(c.HTML, func(w io.Writer) error { return htmlpage.Plan(w, title, document.Plan, leftOut) })
 }
 
 func (a *app) writePage(path string, draw func(io.Writer) error) error {
@@ -148,7 +148,7 @@ func (a *app) writePage(path string, draw func(io.Writer) error) error {
 	if err := draw(&content); err != nil {
 		return err
 	}
-	if err := page.Save(path, content.Bytes()); err != nil {
+	if err := htmlpage.Save(path, content.Bytes()); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintln(a.stdout, "Wrote", path)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/page"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/htmlpage"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
 )
@@ -17,14 +17,14 @@ type reportCommand struct {
 }
 
 func (c *reportCommand) Run(a *app) error {
-	if err := page.CanSave(c.Output); err != nil {
+	if err := htmlpage.CanSave(c.Output); err != nil {
 		return err
 	}
 	health, indexes, err := (&tools.Call{Fleet: a.fleet}).Review(a.ctx, c.Group)
 	if err != nil {
 		return err
 	}
-	report := page.Report{Title: "Server review: " + c.Group, Time: time.Now(), Sources: indexes.Sources}
+	report := htmlpage.Report{Title: "Server review: " + c.Group, Time: time.Now(), Sources: indexes.Sources}
 	for _, source := range health.Sources {
 		same := func(other result.Metadata) bool { return other.Connection == source.Connection }
 		if !slices.ContainsFunc(report.Sources, same) {
@@ -32,7 +32,7 @@ func (c *reportCommand) Run(a *app) error {
 			report.Sources = append(report.Sources, unaudited)
 		}
 	}
-	report.Sections = []page.Section{section("Health", health), section("Indexes", indexes)}
+	report.Sections = []htmlpage.Section{section("Health", health), section("Indexes", indexes)}
 	if len(report.Sources) == 0 {
 		reasons := strings.Join(report.Sections[0].Gaps, "\n")
 		return fmt.Errorf("no server answered, so no report was written:\n%s", reasons)
@@ -40,8 +40,8 @@ func (c *reportCommand) Run(a *app) error {
 	return a.writePage(c.Output, report.Write)
 }
 
-func section(title string, d *tools.Diagnosis) page.Section {
-	s := page.Section{Title: title, Findings: d.Findings, Notes: d.Notes}
+func section(title string, d *tools.Diagnosis) htmlpage.Section {
+	s := htmlpage.Section{Title: title, Findings: d.Findings, Notes: d.Notes}
 	for _, f := range d.Failures {
 		s.Gaps = append(s.Gaps, f.Connection+": "+f.Error)
 	}

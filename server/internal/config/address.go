@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
 // Address is where a server listens. Port is zero when SQL Browser must be asked for Instance's.
@@ -17,8 +17,8 @@ type Address struct {
 }
 
 var (
-	hostName     = lazy.Regexp(`^[\pL\pN_][\pL\pN_.-]*$`)
-	instanceName = lazy.Regexp(`^[\pL\pN_$#&-]+$`)
+	hostName     = lazyregexp.New(`^[\pL\pN_][\pL\pN_.-]*$`)
+	instanceName = lazyregexp.New(`^[\pL\pN_$#&-]+$`)
 
 	errAddress = errors.New(`"server" must be a host, host,port or host\\instance; a pasted string goes in "connectionString"`)
 )

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
-var holdsPassword = lazy.Regexp(`(?i)\b(password|pwd)\s*=|://[^/\s]*:\S*@`)
+var holdsPassword = lazyregexp.New(`(?i)\b(password|pwd)\s*=|://[^/\s]*:\S*@`)
 
 // draft is an entry as written.
 type draft struct {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
 // severalHosts does not match host,port.
-var severalHosts = lazy.Regexp(`,.*[^\d\s]`)
+var severalHosts = lazyregexp.New(`,.*[^\d\s]`)
 
 // adaptPostgres turns what PostgreSQL's clients call things into an entry's settings.
 func (r *reader) adaptPostgres(s settings) {
@@ -33,7 +33,7 @@ func (r *reader) adaptPostgres(s settings) {
 	r.sslFiles(s)
 }
 
-var searchPathOption = lazy.Regexp(`(?is)^\s*(?:-c\s*|--)search[_-]path=((?:\\.|[^\\\s])*)\s*$`)
+var searchPathOption = lazyregexp.New(`(?is)^\s*(?:-c\s*|--)search[_-]path=((?:\\.|[^\\\s])*)\s*$`)
 
 // serverOptions refuses what it cannot apply, since an option such as role may be what keeps a login harmless.
 func (r *reader) serverOptions(s settings) {

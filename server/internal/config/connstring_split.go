@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
 type pair struct{ key, value string }
@@ -34,7 +34,7 @@ func (f form) setting(key string) (setting string, known bool) {
 
 var (
 	// urlScheme allows for SQLAlchemy's postgresql+psycopg://.
-	urlScheme = lazy.Regexp(`(?i)^((?:jdbc:)?[a-z]+)(?:\+\w+)?://`)
+	urlScheme = lazyregexp.New(`(?i)^((?:jdbc:)?[a-z]+)(?:\+\w+)?://`)
 
 	errScheme = errors.New("a URL must start with sqlserver://, mssql://, postgresql:// or postgres://, " +
 		"or be JDBC's for SQL Server or PostgreSQL")
@@ -126,10 +126,10 @@ func cutQuoted(text string) (value, rest string, ok bool) {
 }
 
 var (
-	prismaAddress = lazy.Regexp(`^(?:\[[^\]]*\]|\{[^}]*\}|[^;:@/?])*(?::[\d\x{E000}\x{E001}]+)?;`)
-	prismaKey     = lazy.Regexp(`;([^;=]+)=`)
-	prismaPart    = lazy.Regexp(`^[;\s]*([^;=]+)=((?:\{[^}]*\}|[^;{])*)(?:;|$)`)
-	prismaEscape  = lazy.Regexp(`\{([^}]*)\}`)
+	prismaAddress = lazyregexp.New(`^(?:\[[^\]]*\]|\{[^}]*\}|[^;:@/?])*(?::[\d\x{E000}\x{E001}]+)?;`)
+	prismaKey     = lazyregexp.New(`;([^;=]+)=`)
+	prismaPart    = lazyregexp.New(`^[;\s]*([^;=]+)=((?:\{[^}]*\}|[^;{])*)(?:;|$)`)
+	prismaEscape  = lazyregexp.New(`\{([^}]*)\}`)
 )
 
 // isPrisma tells host:1433;password=p@ss from user:1433;x@host, a URL whose password holds a semicolon.
@@ -160,7 +160,7 @@ func splitPrisma(text string) (pairs []pair, _ error) {
 	return pairs, nil
 }
 
-var libpqKeyword = lazy.Regexp(`(?s)^([a-z_]+)\s*=\s*(?:'((?:\\.|[^\\'])*)'|((?:\\.|[^\\'\s])+))(?:\s+|$)`)
+var libpqKeyword = lazyregexp.New(`(?s)^([a-z_]+)\s*=\s*(?:'((?:\\.|[^\\'])*)'|((?:\\.|[^\\'\s])+))(?:\s+|$)`)
 
 // splitKeywords reads libpq's host=h dbname=d, and reports whether the text is that.
 func splitKeywords(text string) (pairs []pair, ok bool) {
@@ -180,7 +180,7 @@ func splitKeywords(text string) (pairs []pair, ok bool) {
 	return pairs, ok
 }
 
-var backslashed = lazy.Regexp(`(?s)\\(.)`)
+var backslashed = lazyregexp.New(`(?s)\\(.)`)
 
 func dropBackslashes(text string) string { return backslashed().ReplaceAllString(text, "$1") }
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/suggest"
 )
 
 // settings maps a setting's name to its value, whichever of its spellings the file used.
@@ -126,7 +126,7 @@ func (s *section) flatten(members object, path string, into settings, warn func(
 func ignored(key string) bool { return strings.HasPrefix(key, "_") || strings.HasPrefix(key, "$") }
 
 // plausibleKey keeps a value that slipped into a key's place out of the warning.
-var plausibleKey = lazy.Regexp(`^[A-Za-z][A-Za-z_ -]{0,39}$`)
+var plausibleKey = lazyregexp.New(`^[A-Za-z][A-Za-z_ -]{0,39}$`)
 
 // synonyms are other programs' names for our keys, too far off for spelling to find.
 var synonyms = map[string]string{
@@ -139,11 +139,11 @@ func unknownKey(path, key string, known []string) string {
 	if !plausibleKey().MatchString(key) {
 		return "a key that is not a known name is ignored"
 	}
-	nearest := near.Names(key, known, 1)
+	nearest := suggest.Names(key, known, 1)
 	if synonym, ok := synonyms[strings.ToLower(key)]; ok && path == "" {
 		nearest = []string{synonym}
 	} else if own, ok := entryKeys.index[strings.ToLower(key)]; ok && strings.Contains(path, ".") {
 		return fmt.Sprintf("%q is ignored there; it belongs beside \"name\"", path+own.name)
 	}
-	return fmt.Sprintf("unknown key %q is ignored.%s", path+key, near.Hint(nearest))
+	return fmt.Sprintf("unknown key %q is ignored.%s", path+key, suggest.Hint(nearest))
 }

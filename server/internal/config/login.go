@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/suggest"
 )
 
 // LoginType is a value of authentication.type.
@@ -91,7 +91,7 @@ func (r *reader) login(e *Entry) {
 		}
 	}
 	if !known {
-		r.fail("authentication.type is not a known type.%s", near.Hint(nearLoginTypes(l.Type)))
+		r.fail("authentication.type is not a known type.%s", suggest.Hint(nearLoginTypes(l.Type)))
 		return
 	}
 	for _, key := range needs {
@@ -127,5 +127,5 @@ func nearLoginTypes(typed LoginType) []string {
 		types = append(types, string(t))
 	}
 	slices.Sort(types)
-	return near.Names(string(typed), types, 2)
+	return suggest.Names(string(typed), types, 2)
 }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/zalando/go-keyring"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
-var reference = lazy.Regexp(`\$\{(?:env:[A-Za-z_][A-Za-z0-9_]*|(?:file|keychain):[^}]+)\}`)
+var reference = lazyregexp.New(`\$\{(?:env:[A-Za-z_][A-Za-z0-9_]*|(?:file|keychain):[^}]+)\}`)
 
 // errLocked stands for a keychain value that has not been read yet.
 var errLocked = errors.New("waiting for the keychain")

@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
 // leadingSchema matches the first name of a search_path, in double quotes or bare, and the comma after it.
-var leadingSchema = lazy.Regexp(`^\s*(?:"((?:[^"]|"")+)"|([^\s,"']+))\s*(,|$)`)
+var leadingSchema = lazyregexp.New(`^\s*(?:"((?:[^"]|"")+)"|([^\s,"']+))\s*(,|$)`)
 
 // searchPath reads a list of exact names, or one text as PostgreSQL writes it.
 func (r *reader) searchPath(engine dialect.Dialect, own settings) []string {

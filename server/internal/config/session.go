@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
 // sessionFlags are the SET options that tedious sends at login, so dates parse and plans are
@@ -28,7 +28,7 @@ var sessionFlags = []struct {
 
 var (
 	isolationLevels = []string{1: "READ UNCOMMITTED", "READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE", "SNAPSHOT"}
-	languageName    = lazy.Regexp(`^[\pL_ ()-]+$`)
+	languageName    = lazyregexp.New(`^[\pL_ ()-]+$`)
 )
 
 func (r *reader) sessionSettings() []string {

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/sqlite"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqlite"
 )
 
 //go:embed shop.sql

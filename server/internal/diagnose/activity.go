@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/waits"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/waits"
 )
 
 type activity struct {

@@ -3,7 +3,7 @@ package diagnose
 import (
 	"fmt"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/waits"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/waits"
 )
 
 // ActivityChecks are the checks of Activity, in the order of the docs.

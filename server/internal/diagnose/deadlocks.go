@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/deadlock"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/explain"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/xmltree"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/deadlock"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/savedxml"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/xmltree"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
 // Repeats is the deadlocks between the same statements on the same objects, shown by the newest.
@@ -91,7 +91,7 @@ type recorded struct {
 // read takes the XML of some events, of which a known number are deadlocks.
 func (r *recorded) read(xml string, deadlocks int) {
 	var why string
-	document, err := explain.Text(xml, explain.BriefText)
+	document, err := savedxml.Text(xml, savedxml.BriefText)
 	switch {
 	case err == nil:
 		r.graphs = append(r.graphs, document.Deadlocks...)
@@ -106,7 +106,7 @@ func (r *recorded) read(xml string, deadlocks int) {
 	}
 }
 
-var literals = lazy.Regexp(`N?'(?:[^']|'')*(?:'|$)|\b0x[0-9A-Fa-f]+|\b\d+(?:\.\d+)?\b`)
+var literals = lazyregexp.New(`N?'(?:[^']|'')*(?:'|$)|\b0x[0-9A-Fa-f]+|\b\d+(?:\.\d+)?\b`)
 
 // signature is the same for deadlocks that differ only in sessions and values.
 func signature(d *deadlock.Deadlock) string {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/waits"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/waits"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
 var fileChecks = []Check[instance]{

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
 )
 
 // IndexChecks are the checks of AuditIndexes, in the order of the docs.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
 func unindexedForeignKeys(a *audit, report found) {
@@ -72,8 +72,8 @@ func findsRows(index *catalog.Index, columns []string) bool {
 }
 
 var (
-	conjunction = lazy.Regexp(`(?i) AND `)
-	notNullTest = lazy.Regexp("(?i)^\\(*[\"`[]?(.+?)[\"`\\]]?\\)* IS NOT NULL\\)*$")
+	conjunction = lazyregexp.New(`(?i) AND `)
+	notNullTest = lazyregexp.New("(?i)^\\(*[\"`[]?(.+?)[\"`\\]]?\\)* IS NOT NULL\\)*$")
 )
 
 // dropsOnlyNulls reports whether a filter does no more than test some of the columns for NULL.

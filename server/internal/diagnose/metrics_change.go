@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
 )
 
 // changeIn finds the stretch of buckets that departs most from the baseline, if any departs by

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
 )
 
 const readableTimes = "A time starts with its year, as in 2026-05-01 22:00+0200, or is Unix time or a Julian day. " +

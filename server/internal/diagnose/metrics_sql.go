@@ -9,8 +9,8 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/suggest"
 )
 
 // metricsTable writes the SQL. Names are the catalog's own, quoted, and times are ours.
@@ -61,7 +61,7 @@ func columnOf(table *catalog.Object, name, kind string, fits func(columnType str
 	}
 	if i < 0 {
 		return catalog.Column{}, fmt.Errorf("%s has no column %.130q.%s get_schema lists them",
-			table.FullName(), name, near.Hint(near.Names(name, names, 3)))
+			table.FullName(), name, suggest.Hint(suggest.Names(name, names, 3)))
 	}
 	c := table.Columns[i]
 	if !fits(c.Type) {

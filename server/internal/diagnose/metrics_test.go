@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
 )
 
 func TestAChangeIsFoundWhereItWasPut(t *testing.T) {

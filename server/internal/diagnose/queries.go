@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
 )
 
 // Regression is the measure that compares a window with the one before it.

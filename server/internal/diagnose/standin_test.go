@@ -13,9 +13,9 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/livetest"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/sqlserver"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/livetest"
 )
 
 // standIns runs the real statements on a live engine, against tables shaped like the system views.
@@ -70,7 +70,7 @@ func newStandIns(t *testing.T, real []string, names ...string) *standIns {
 	content, err := os.ReadFile(livetest.DataPath(t, "catalog/system-views.json"))
 	must(t, err)
 	must(t, json.Unmarshal(content, &views))
-	s := &standIns{T: t, pool: mssql.NewPool(&entry), database: fmt.Sprintf("mcp_%d_%s", os.Getpid(), strings.ToLower(t.Name())), real: real}
+	s := &standIns{T: t, pool: sqlserver.NewPool(&entry), database: fmt.Sprintf("mcp_%d_%s", os.Getpid(), strings.ToLower(t.Name())), real: real}
 	must(t, s.exec("", "CREATE DATABASE "+s.database))
 	t.Cleanup(func() {
 		s.pool.Retire()

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
 // Dialect is an entry's engine.
@@ -29,7 +29,7 @@ func (d Dialect) Key() string { return Keys[d] }
 func (d Dialect) Label() string { return [...]string{"", "PostgreSQL", "SQLite"}[d] }
 
 var (
-	lowerName = lazy.Regexp(`^[a-z_][a-z0-9_]*$`)
+	lowerName = lazyregexp.New(`^[a-z_][a-z0-9_]*$`)
 	// reserved are the words that PostgreSQL or SQLite keep and T-SQL does not.
 	reserved = strings.Fields(`analyse analyze array asymmetric autoincrement binary both cast collation concurrently current_catalog current_role
 		current_schema deferrable do false freeze glob ilike initially isnull lateral leading limit localtime localtimestamp natural nothing notnull

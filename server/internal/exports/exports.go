@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 )
 
 // ownName matches what newName makes.
-var ownName = lazy.Regexp(`^[\p{L}\p{Nd}-]{0,40}-\d{8}-\d{6}-[a-z2-7]{12}\.[a-z]+$`)
+var ownName = lazyregexp.New(`^[\p{L}\p{Nd}-]{0,40}-\d{8}-\d{6}-[a-z2-7]{12}\.[a-z]+$`)
 
 func newName(label, extension string) string {
 	safe := []rune(strings.Map(func(r rune) rune {

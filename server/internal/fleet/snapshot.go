@@ -7,11 +7,11 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/mssql"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/postgres"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqlite"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/stepwise"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/postgres"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/sqlite"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/sqlserver"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/suggest"
 )
 
 // Snapshot is the connections at one moment. A call takes its label and its pool from one
@@ -74,8 +74,8 @@ func (s *Snapshot) Lookup(name string) (*Instance, error) {
 		return nil, fmt.Errorf("connection %.200q not found: %s has no usable entry; the person must add one",
 			name, s.Source)
 	}
-	hint := near.Hint(near.Names(name, s.Names(), 3))
-	if groups := near.Names(name, s.groups(), 1); hint == "" && groups != nil {
+	hint := suggest.Hint(suggest.Names(name, s.Names(), 3))
+	if groups := suggest.Names(name, s.groups(), 1); hint == "" && groups != nil {
 		hint = fmt.Sprintf(" There is a group %q.", groups[0])
 	}
 	return nil, fmt.Errorf("connection %.200q not found.%s list_connections has them all", name, hint)
@@ -122,9 +122,9 @@ func (i *Instance) retire() {
 func newPool(entry *config.Entry) engine.Pool {
 	switch entry.Dialect {
 	case dialect.Postgres:
-		return stepwise.NewPool(entry, postgres.Driver)
+		return statements.NewPool(entry, postgres.Driver)
 	case dialect.SQLite:
-		return stepwise.NewPool(entry, sqlite.Driver)
+		return statements.NewPool(entry, sqlite.Driver)
 	}
-	return mssql.NewPool(entry)
+	return sqlserver.NewPool(entry)
 }

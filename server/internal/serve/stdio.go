@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/lazy"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
 const (
@@ -152,7 +152,7 @@ func decodeLine(line []byte, tooLong bool) (jsonrpc.Message, *jsonrpc.Error) {
 const idWindow = 200
 
 // requestID finds the id of an unreadable request: before its params, or as its last key.
-var requestID = lazy.Regexp(`^\{[^{]*?"id"\s*:\s*(-?\d{1,15}|"[\w .:-]*")|"id"\s*:\s*(-?\d{1,15}|"[\w .:-]*")[^{}]*\}$`)
+var requestID = lazyregexp.New(`^\{[^{]*?"id"\s*:\s*(-?\d{1,15}|"[\w .:-]*")|"id"\s*:\s*(-?\d{1,15}|"[\w .:-]*")[^{}]*\}$`)
 
 // reject answers a line that the SDK never sees, under its id if possible, so the client need not wait.
 func (c *lineConn) reject(line []byte, problem *jsonrpc.Error) {

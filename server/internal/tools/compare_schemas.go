@@ -8,9 +8,9 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/suggest"
 )
 
 var compareSchemas = define(Tool{
@@ -91,8 +91,8 @@ func narrow(text string, source, target *catalog.Schema) error {
 		return nil
 	}
 	var hints []string
-	for _, o := range near.By(name.Object, all, 1, func(o *catalog.Object) string { return o.Name }) {
+	for _, o := range suggest.By(name.Object, all, 1, func(o *catalog.Object) string { return o.Name }) {
 		hints = append(hints, o.FullName())
 	}
-	return fmt.Errorf("%s is in neither database.%s", name, near.Hint(hints))
+	return fmt.Errorf("%s is in neither database.%s", name, suggest.Hint(hints))
 }

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/deadlock"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/explain"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/deadlock"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/savedxml"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/showplan"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/showplan"
 )
 
 var explainTool = define(Tool{
@@ -44,9 +44,9 @@ func runExplain(_ context.Context, call *Call, args *explainArgs) (Reply, error)
 }
 
 // open reads content, or the file at a path.
-func (c *Call) open(source string, isContent bool) (*explain.Document, error) {
-	if isContent || explain.IsContent(source) {
-		d, err := explain.Text(source, explain.BriefText)
+func (c *Call) open(source string, isContent bool) (*savedxml.Document, error) {
+	if isContent || savedxml.IsContent(source) {
+		d, err := savedxml.Text(source, savedxml.BriefText)
 		if err != nil {
 			return nil, fmt.Errorf("cannot explain the XML: %w", err)
 		}
@@ -55,13 +55,13 @@ func (c *Call) open(source string, isContent bool) (*explain.Document, error) {
 	if c.Link != nil {
 		return nil, errors.New("a shared server opens no path; pass the file's content as xml")
 	}
-	path := explain.Path(source)
+	path := savedxml.Path(source)
 	// On Windows, opening \\host\share or \??\UNC\host sends the user's identity to that host.
 	slashed := strings.ReplaceAll(path, `\`, "/")
 	if strings.HasPrefix(slashed, "//") || strings.HasPrefix(slashed, "/??/") {
 		return nil, errors.New("a network path is not opened; copy the file to this machine")
 	}
-	return explain.File(path, explain.BriefText)
+	return savedxml.File(path, savedxml.BriefText)
 }
 
 type explanation struct {
@@ -71,7 +71,7 @@ type explanation struct {
 }
 
 // explanationOf gives a page of a document. Offsets count its plan's statements, and then its deadlocks.
-func explanationOf(document *explain.Document, offset int) explanation {
+func explanationOf(document *savedxml.Document, offset int) explanation {
 	for _, d := range document.Deadlocks {
 		fitDeadlock(d)
 	}
@@ -101,7 +101,7 @@ func explanationOf(document *explain.Document, offset int) explanation {
 	return reply
 }
 
-func planChanges(first, second *explain.Document, offset int) (Reply, error) {
+func planChanges(first, second *savedxml.Document, offset int) (Reply, error) {
 	changes, notCompared, err := first.Against(second)
 	if err != nil {
 		return Reply{}, err

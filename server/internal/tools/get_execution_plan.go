@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/showplan"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/showplan"
 )
 
 var getExecutionPlan = define(Tool{

@@ -6,9 +6,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/sourcelint"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/review"
 )
 
 var getStoredProcedure = define(Tool{
@@ -39,7 +39,7 @@ func runGetStoredProcedure(ctx context.Context, t *target, args *getStoredProced
 		Kind       catalog.Kind        `json:"kind"`
 		Parameters []catalog.Parameter `json:"parameters,omitempty"`
 		Returns    string              `json:"returns,omitempty"`
-		review.Review
+		sourcelint.Review
 		Definition string `json:"definition"`
 	}{Metadata: t.metadata(), Name: object.FullName(), Kind: object.Kind(), Returns: module.Returns}
 	if args.Offset == 0 {
@@ -57,7 +57,7 @@ func runGetStoredProcedure(ctx context.Context, t *target, args *getStoredProced
 	return jsonReply(reply), nil
 }
 
-func fitReview(r review.Review) review.Review {
+func fitReview(r sourcelint.Review) sourcelint.Review {
 	r.Findings = finding.Brief(r.Findings, 4)
 	for _, names := range []*[]string{&r.Reads, &r.Writes, &r.Calls} {
 		*names = fitLines(*names, result.MaxReplyBytes/12)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/near"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/suggest"
 )
 
 // All is every tool, in the order of the docs.
@@ -46,5 +46,5 @@ func Find(name string) (*Tool, error) {
 	for i, t := range All {
 		names[i] = t.Name
 	}
-	return nil, fmt.Errorf("unknown tool %.60q.%s The tools are: %v", name, near.Hint(near.Names(name, names, 1)), names)
+	return nil, fmt.Errorf("unknown tool %.60q.%s The tools are: %v", name, suggest.Hint(suggest.Names(name, names, 1)), names)
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 

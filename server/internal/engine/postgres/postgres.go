@@ -1,0 +1,30 @@
+// Package postgres is the PostgreSQL engine.
+package postgres
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+)
+
+// Driver is PostgreSQL's part of a statements.Pool.
+var Driver = &statements.Driver{
+	Syntax:       statements.Syntax{Postgres: true},
+	Connect:      connect,
+	Reports:      func(s *statements.Statement) bool { return s.Is(0, "SHOW") },
+	Escapes:      escapes,
+	Irreversible: irreversible,
+	Lasting:      "If it used a sequence, no rollback restores that.",
+	Explain:      "EXPLAIN (COSTS) ", // with the options given, the statement cannot add ANALYZE
+	Plan:         planText,
+}
+
+func planText(table result.Table) string {
+	var lines []string
+	for _, row := range table.Rows {
+		lines = append(lines, fmt.Sprint(row[0]))
+	}
+	return strings.Join(lines, "\n")
+}

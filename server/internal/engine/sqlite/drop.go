@@ -1,0 +1,145 @@
+package sqlite
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
+)
+
+// With foreign keys on, SQLite's DROP TABLE first deletes every row, and so cascades into the
+// children. But dropping a table and making it again is SQLite's only way to alter a column, and
+// scripts for that are written for its shell, where foreign keys are off.
+
+// dropTable never deletes a child's rows. It refuses to leave them without a parent table.
+func (s *session) dropTable(step *statements.Step) error {
+	enforced, err := s.conn.Config(sqlite3.DBCONFIG_ENABLE_FKEY)
+	if err != nil {
+		return err
+	}
+	table := droppedBy(step.Statement)
+	if slices.ContainsFunc(step.Later, func(later *statements.Statement) bool { return madeBy(later) == table }) {
+		s.rebuilt = append(s.rebuilt, table)
+	} else if enforced {
+		if err := s.refuseIfReferenced(table, step.Later); err != nil {
+			return failure(err, step.Statement)
+		}
+	}
+	if err := s.enforceKeys(false); err != nil {
+		return err
+	}
+	defer func() { _ = s.enforceKeys(enforced) }()
+	_, err = s.run(step.Statement, &statements.Reading{Output: step.Output})
+	return err
+}
+
+// droppedBy is the table of a DROP TABLE, in lower case, or "".
+func droppedBy(s *statements.Statement) string {
+	if s.Is(0, "DROP") && s.Is(1, "TABLE") {
+		return tableName(s, len(s.Tokens)-1)
+	}
+	return ""
+}
+
+// madeBy is the table that a statement creates, or the new name that it gives one, or "".
+func madeBy(s *statements.Statement) string {
+	last := len(s.Tokens) - 1
+	if s.Is(0, "ALTER") && s.Is(last-2, "RENAME") && s.Is(last-1, "TO") {
+		return tableName(s, last)
+	}
+	if !s.Is(0, "CREATE") || !s.Is(1, "TABLE") {
+		return ""
+	}
+	at := 2
+	if s.Is(at, "IF") {
+		at += 3
+	}
+	if s.Is(at+1, ".") {
+		at += 2
+	}
+	return tableName(s, at)
+}
+
+// tableName also reads 'name', which SQLite accepts there.
+func tableName(s *statements.Statement, i int) string {
+	text := s.Text(i)
+	if len(text) < 2 || !strings.ContainsAny(text[:1], "'\"`[") {
+		return asciiLower(text)
+	}
+	closing := text[len(text)-1:]
+	return asciiLower(strings.ReplaceAll(text[1:len(text)-1], closing+closing, closing))
+}
+
+// asciiLower folds a name as SQLite does.
+func asciiLower(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, name)
+}
+
+// child is a foreign key into a table. Refers is true of the rows that use it.
+type child struct{ Name, Refers string }
+
+const childrenSQL = `SELECT t.name, group_concat(format('"%w" IS NOT NULL', k."from"), ' AND ') AS refers
+	FROM sqlite_schema AS t, pragma_foreign_key_list(t.name) AS k
+	WHERE t.type = 'table' AND t.sql LIKE '%references%' AND lower(k."table") = @parent AND lower(t.name) <> @parent
+	GROUP BY t.name, k.id`
+
+func (s *session) childrenOf(parent string) (children []child, _ error) {
+	err := s.ask(childrenSQL, map[string]any{"parent": parent}, &children)
+	return children, err
+}
+
+func (s *session) refuseIfReferenced(table string, later []*statements.Statement) error {
+	children, err := s.childrenOf(table)
+	if err != nil {
+		return err
+	}
+	for _, c := range children {
+		if slices.ContainsFunc(later, func(s *statements.Statement) bool { return droppedBy(s) == asciiLower(c.Name) }) {
+			continue
+		}
+		var counts []struct{ Rows int64 }
+		sql := `SELECT count(*) AS "rows" FROM ` + dialect.SQLite.AlwaysQuote(c.Name) + " WHERE " + c.Refers
+		if err := s.ask(sql, nil, &counts); err != nil {
+			return err
+		}
+		if counts[0].Rows > 0 {
+			return fmt.Errorf("%s was not dropped, since %d rows of %s refer to it. To rebuild it, send in one call: "+
+				"CREATE the new table, copy the rows, DROP the old one, and RENAME the new one TO the old name. "+
+				"To be rid of it, first delete those rows or drop their table", table, counts[0].Rows, c.Name)
+		}
+	}
+	return nil
+}
+
+// orphanWarning is the check that SQLite's manual asks for after a table is rebuilt.
+func (s *session) orphanWarning() string {
+	const sql = `SELECT count(*) AS "rows" FROM pragma_foreign_key_check(@child) WHERE lower(parent) = @parent`
+	var problems []string
+	for _, parent := range s.rebuilt {
+		children, err := s.childrenOf(parent)
+		for _, c := range slices.CompactFunc(children, func(a, b child) bool { return a.Name == b.Name }) {
+			var orphans []struct{ Rows int64 }
+			if failed := s.ask(sql, map[string]any{"child": c.Name, "parent": parent}, &orphans); failed != nil {
+				err = failed
+			} else if orphans[0].Rows > 0 {
+				problems = append(problems, fmt.Sprintf("%d rows of %s refer to no row of the new %s", orphans[0].Rows, c.Name, parent))
+			}
+		}
+		if err != nil {
+			problems = append(problems, fmt.Sprintf("the keys into %s cannot be checked (%v)", parent, err))
+		}
+	}
+	if problems == nil {
+		return ""
+	}
+	return "After the rebuild, " + strings.Join(problems, "; ") + ". PRAGMA foreign_key_check shows more."
+}

@@ -1,0 +1,139 @@
+package sqlserver
+
+import (
+	"context"
+	"database/sql/driver"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/pool"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+)
+
+// Waiting behind a schema change would add one more session to its queue. The setting is put back
+// for engines that do not end it with the call.
+const (
+	limitLockWait   = "SET LOCK_TIMEOUT 5000;\n"
+	restoreLockWait = "SET LOCK_TIMEOUT -1;"
+)
+
+// Read runs built-in statements.
+func (p *Pool) Read(ctx context.Context, reads engine.Reads) engine.Answers {
+	return engine.Collect(ctx, reads, func(c *engine.Collector) error {
+		return p.use(ctx, pool.Usage{Database: reads.Database}, nothing, func(ctx context.Context, s *session) error {
+			return c.Timed(ctx, s.database, func(ctx context.Context) error { return s.readPending(ctx, c) })
+		})
+	})
+}
+
+func (s *session) readPending(ctx context.Context, c *engine.Collector) error {
+	alone := len(c.Pending()) == 1
+	sql, args := isolated(c.Pending())
+	if alone {
+		sql = c.Pending()[0].SQL
+		args = arguments(c.Pending()[0].Params, "")
+	}
+	// A parameter makes the driver use sp_executesql, where a SET ends with the call.
+	args = append(args, driver.NamedValue{Name: "scoped", Value: true})
+	sink := &answerSink{collector: c}
+	var log result.Log
+	err := s.run(ctx, &exchange{sql: limitLockWait + sql + "\n" + restoreLockWait, args: args, sink: sink, log: &log})
+	switch {
+	case err != nil:
+		return err
+	case log.Errors.Len() > 0:
+		_, _ = s.fetch(ctx, restoreLockWait) // it may have stopped before that
+		return raisedErrors(log.Errors.Kept())
+	case alone:
+		c.Add(engine.Answer{Tables: sink.tables})
+	}
+	return nil
+}
+
+func arguments(params map[string]any, prefix string) (args []driver.NamedValue) {
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		args = append(args, driver.NamedValue{Name: prefix + name, Value: params[name]})
+	}
+	return args
+}
+
+// endMarker is the first column of the result set that follows each statement: its error's number, or 0.
+const endMarker = "mcp_sqlserver_error"
+
+// isolated makes one batch in which a statement's failure is only its own. Each is compiled apart,
+// since a view that this version lacks would fail the whole. The message after each sends its rows
+// at once, so that they are not lost if a later one has to be cancelled.
+func isolated(statements []engine.BuiltIn) (_ string, args []driver.NamedValue) {
+	var batch strings.Builder
+	for i, statement := range statements {
+		prefix := fmt.Sprintf("s%d_", i)
+		var declarations []string
+		var assignments string
+		for _, name := range slices.Sorted(maps.Keys(statement.Params)) {
+			declarations = append(declarations, "@"+name+" "+parameterType(statement.Params[name]))
+			assignments += fmt.Sprintf(", @%s = @%s%[1]s", name, prefix)
+		}
+		call := tsql.Literal(statement.SQL)
+		if declarations != nil {
+			call += ", " + tsql.Literal(strings.Join(declarations, ", ")) + assignments
+		}
+		fmt.Fprintf(&batch, "BEGIN TRY EXEC sp_executesql %s; SELECT 0 AS %s, N'' AS message; END TRY\n"+
+			"BEGIN CATCH SELECT ERROR_NUMBER() AS %[2]s, ERROR_MESSAGE() AS message; END CATCH;\n%s\n",
+			call, endMarker, signOfLifeSQL)
+		args = append(args, arguments(statement.Params, prefix)...)
+	}
+	return batch.String(), args
+}
+
+func parameterType(value any) string {
+	switch v := value.(type) {
+	case bool:
+		return "bit"
+	case int32:
+		return "int"
+	case int, int64:
+		return "bigint"
+	case float64:
+		return "float"
+	case time.Time:
+		return "datetimeoffset"
+	case []byte:
+		return "varbinary(8000)"
+	case string:
+		if len(v) <= 4000 {
+			return "nvarchar(4000)"
+		}
+	}
+	return "nvarchar(max)"
+}
+
+// answerSink cuts the result sets of an isolated batch at its markers.
+type answerSink struct {
+	collector *engine.Collector
+	tables    result.Tables
+	inMarker  bool
+}
+
+func (a *answerSink) Begin(columns []result.Column) bool {
+	a.inMarker = columns[0].Name == endMarker
+	return a.inMarker || a.tables.Begin(columns)
+}
+
+func (a *answerSink) Row(values []driver.Value) bool {
+	if !a.inMarker {
+		return a.tables.Row(values)
+	}
+	answer := engine.Answer{Tables: a.tables}
+	if number, _ := values[0].(int64); number != 0 {
+		message, _ := values[1].(string)
+		answer = engine.Answer{Err: raisedErrors([]result.ServerError{{Number: int(number), Message: message}})}
+	}
+	a.collector.Add(answer)
+	a.tables = nil
+	return true
+}

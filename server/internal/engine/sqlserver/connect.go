@@ -1,0 +1,209 @@
+package sqlserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	gomssql "github.com/microsoft/go-mssqldb"
+	"github.com/microsoft/go-mssqldb/integratedauth"
+	_ "github.com/microsoft/go-mssqldb/integratedauth/krb5" // registers the "krb5" authenticator
+	"github.com/microsoft/go-mssqldb/msdsn"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/pool"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+)
+
+// plainLogin names an authenticator that does nothing. Left to itself, the driver would sign on as
+// the Windows user whenever the user name is empty.
+const plainLogin = "none"
+
+func init() {
+	none := func(msdsn.Config) (integratedauth.IntegratedAuthenticator, error) { return nil, nil }
+	_ = integratedauth.SetIntegratedAuthenticationProvider(plainLogin, integratedauth.ProviderFunc(none))
+}
+
+const cannotOpenDatabase = 4060
+
+// transientErrors are Azure SQL's ways to say "try again in a moment".
+var transientErrors = []int{10928, 10929, 40197, 40501, 40613}
+
+// connect opens a session within the entry's time limit. Its error says what to do next.
+func (p *Pool) connect(database string) (pool.Session, error) {
+	e := p.Entry()
+	ctx, cancel := engine.WithTimeout(context.Background(), e.ConnectTimeout)
+	defer cancel()
+	for attempt, using := 0, database; ; attempt++ {
+		link := &dialer{entry: e}
+		s, err := p.loginInTime(ctx, link, using)
+		if err == nil {
+			s.asked, s.fellBack = database, using != database
+			return s, nil
+		}
+		refused, _ := errors.AsType[*engine.ServerErrors](err)
+		wrongDatabase := refused != nil && refused.Has(cannotOpenDatabase)
+		if wrongDatabase && e.FallbackToDefaultDatabase && using != "" && using == e.Database {
+			using = ""
+			continue
+		}
+		transient := refused != nil && refused.Has(transientErrors...) || wrongDatabase && strings.Contains(e.Address.Host, ".database.")
+		if !transient || attempt >= e.LoginRetries || !sleep(ctx, e.LoginRetryInterval) {
+			failure := &engine.ConnectError{Message: e.Login.Redact(explainLogin(e, link, err))}
+			if link.reached() == dialling && (errors.As(err, new(net.Error)) || ctx.Err() != nil) {
+				failure.Kind = engine.Unreachable
+			}
+			return nil, failure
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// loginInTime holds the deadline, which the driver ignores during pre-login, TLS and Kerberos.
+func (p *Pool) loginInTime(ctx context.Context, link *dialer, database string) (*session, error) {
+	var s *session
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if fault := recover(); fault != nil {
+				done <- fmt.Errorf("the answer is not SQL Server's protocol (%v)", fault)
+			}
+		}()
+		var err error
+		s, err = p.login(ctx, link, database)
+		done <- err
+	}()
+	var err error
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		link.abort()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (p *Pool) login(ctx context.Context, link *dialer, database string) (*session, error) {
+	address := p.Entry().Address
+	if address.Port == 0 {
+		var err error
+		if address.Port, err = browse(ctx, address); err != nil {
+			return nil, err
+		}
+	}
+	connector, err := p.connector(link, address, database)
+	if err != nil {
+		return nil, err
+	}
+	connector.Dialer = link
+	conn, err := connector.Connect(ctx)
+	if refused, ok := errors.AsType[gomssql.Error](err); ok && len(refused.All) > 0 {
+		all := make([]result.ServerError, len(refused.All))
+		for i, each := range refused.All {
+			all[i] = serverError(each, 0)
+		}
+		return nil, raisedErrors(all)
+	} else if err != nil {
+		return nil, err
+	}
+	s := &session{conn: conn.(*gomssql.Conn), link: link.current(), settings: p.Entry().SessionSettings}
+	start := time.Now()
+	state, err := s.applySettings(ctx)
+	s.link.RoundTrip = time.Since(start)
+	if errors.Is(err, errNoState) {
+		s.database = database
+		return s, nil
+	}
+	s.database = state.Database
+	s.holdsMessages = state.HoldsMessages
+	return s, err
+}
+
+func (p *Pool) connector(link *dialer, address config.Address, database string) (*gomssql.Connector, error) {
+	e := p.Entry()
+	hostname, _ := os.Hostname()
+	cfg := msdsn.Config{
+		Host: address.Host, Port: uint64(address.Port), Instance: address.Instance, Database: database,
+		Protocols: []string{"tcp"}, DialTimeout: -1, DisableRetry: true,
+		AppName: cmp.Or(e.AppName, "mcp-sqlserver"), Workstation: cmp.Or(e.Workstation, hostname),
+		PacketSize: uint16(e.PacketSize), ReadOnlyIntent: e.ReadOnlyIntent,
+		User: e.Login.User, Password: e.Login.Password, ServerSPN: cmp.Or(e.Login.ServerSPN, servicePrincipal(address, hostname)),
+		Encoding:   msdsn.EncodeParameters{GuidConversion: true},
+		Parameters: map[string]string{"authenticator": plainLogin},
+	}
+	if err := secure(&cfg, e.TLS); err != nil {
+		return nil, err
+	}
+	switch l := e.Login; l.Type {
+	case config.SQLLogin:
+	case config.NTLM:
+		cfg.User = strings.ToUpper(l.Domain) + `\` + l.User
+		cfg.Parameters["authenticator"] = "ntlm"
+	case config.SingleSignOn:
+		cfg.User, cfg.Password = "", ""
+		cfg.Parameters["authenticator"] = "winsspi"
+	case config.Kerberos:
+		cache, err := ticketCache(l)
+		if err != nil {
+			return nil, err
+		}
+		cfg.Parameters = map[string]string{
+			"authenticator": "krb5", "krb5-realm": l.Realm, "krb5-configfile": l.Krb5Conf,
+			"krb5-keytabfile": l.Keytab, "krb5-credcachefile": cache,
+		}
+	case config.EntraToken:
+		return gomssql.NewSecurityTokenConnector(cfg, func(context.Context) (string, error) { return l.Token, nil })
+	default:
+		return gomssql.NewActiveDirectoryTokenConnector(cfg, entraWorkflow(l.Type), func(ctx context.Context, resource, authority string) (string, error) {
+			link.setStage(gettingToken)
+			token, err := p.entra.token(ctx, address.Host, resource, authority)
+			if err == nil {
+				link.setStage(loggingIn)
+			}
+			return token, err
+		})
+	}
+	return gomssql.NewConnectorConfig(cfg), nil
+}
+
+func servicePrincipal(address config.Address, hostname string) string {
+	host := address.Host
+	if host == "localhost" || net.ParseIP(host).IsLoopback() {
+		host = hostname
+	}
+	return "MSSQLSvc/" + host + ":" + strconv.Itoa(address.Port)
+}
+
+// ticketCache finds kinit's tickets. The driver takes only a plain path.
+func ticketCache(l config.Login) (string, error) {
+	if l.Password != "" || l.Keytab != "" {
+		return "", nil
+	}
+	cache := strings.TrimPrefix(cmp.Or(l.CredentialCache, os.Getenv("KRB5CCNAME")), "FILE:")
+	if kind, _, found := strings.Cut(cache, ":"); found && len(kind) > 1 {
+		return "", fmt.Errorf("a %s ticket cache cannot be read; run kinit -c FILE:PATH and set credentialCache to PATH", kind)
+	}
+	if cache == "" && runtime.GOOS != "windows" {
+		cache = "/tmp/krb5cc_" + strconv.Itoa(os.Getuid())
+	}
+	return cache, nil
+}

@@ -1,0 +1,88 @@
+package sqlserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/pool"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+)
+
+const showplanDenied = 262
+
+// Explain returns the plan XML of each batch. Nothing runs: the session has to prove that
+// it returns plans before it sees the caller's SQL, and is closed afterwards.
+func (p *Pool) Explain(ctx context.Context, database, sql string) (plans []string, answered string, _ error) {
+	script, err := tsql.Parse(sql)
+	if err != nil {
+		return nil, "", err
+	}
+	if refusal := tsql.CheckPlanOnly(script); refusal != nil {
+		return nil, "", fmt.Errorf("not sent: %w. Send only the statements to be planned", refusal)
+	}
+	usage := pool.Usage{Database: database, Timeout: p.Entry().RequestTimeout, Verify: true}
+	err = p.use(ctx, usage, discard, func(ctx context.Context, s *session) error {
+		answered = s.database
+		if err := s.enterPlanMode(ctx); err != nil {
+			return err
+		}
+		s.begun = true
+		for i := range script.Batches {
+			var tables result.Tables
+			var log result.Log
+			batch := &script.Batches[i]
+			if err := s.run(ctx, &exchange{sql: batch.SQL, sink: &tables, log: &log, lineOffset: batch.FirstLine - 1}); err != nil {
+				return err
+			}
+			if err := batchFailure(&log, i, len(script.Batches)); err != nil {
+				return err
+			}
+			plans = append(plans, plansIn(tables)...)
+		}
+		return nil
+	})
+	if raised, ok := errors.AsType[*engine.ServerErrors](err); ok && raised.Has(showplanDenied) {
+		err = fmt.Errorf("%w It needs: GRANT SHOWPLAN TO %s", err, engine.Grantee(p.Entry().Login))
+	}
+	return plans, answered, err
+}
+
+func (s *session) enterPlanMode(ctx context.Context) error {
+	// The transaction is a second line of defence: closing the session rolls it back.
+	for _, sql := range []string{beginSQL, "SET SHOWPLAN_XML ON"} {
+		if _, err := s.fetch(ctx, sql); err != nil {
+			return err
+		}
+	}
+	tables, err := s.fetch(ctx, pingSQL)
+	if err == nil && len(plansIn(tables)) == 0 {
+		return errors.New("not sent: this server accepts SET SHOWPLAN_XML but still runs statements, so it cannot give an estimated plan")
+	}
+	return err
+}
+
+func plansIn(tables result.Tables) (plans []string) {
+	for _, table := range tables {
+		for _, row := range table.Rows {
+			if xml, ok := row[0].(string); ok && len(row) == 1 && strings.Contains(xml[:min(len(xml), 200)], "<ShowPlanXML") {
+				plans = append(plans, xml)
+			}
+		}
+	}
+	return plans
+}
+
+const planColumn = "Microsoft SQL Server 2005 XML Showplan"
+
+func (s *session) collectPlans(ctx context.Context, req engine.Request, x *exchange, report *engine.Report) error {
+	if !req.WithPlans {
+		return nil
+	}
+	report.Plans, x.plans = engine.Plans{}, &report.Plans
+	_, err := s.fetch(ctx, "SET STATISTICS XML ON;")
+	return err
+}

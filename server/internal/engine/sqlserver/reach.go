@@ -1,0 +1,259 @@
+package sqlserver
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+)
+
+//go:embed sql/reach.sql
+var reachSQL string
+
+// reachFinder follows a write through foreign keys and triggers. SQL Server has no counts for those.
+type reachFinder struct {
+	result.Reach
+	mayFireTrigger bool
+
+	pool *Pool
+	home string // the database that the write starts in
+	seen map[string]bool
+}
+
+// touch is one way in which a table is changed.
+type touch struct {
+	tsql.Name
+	action  string // INSERT, UPDATE or DELETE
+	columns []string
+}
+
+func newReachFinder(p *Pool, database string) *reachFinder {
+	return &reachFinder{pool: p, home: cmp.Or(database, p.Entry().Database), seen: map[string]bool{}}
+}
+
+// find fails only if the write's own database cannot be reached at all.
+func (f *reachFinder) find(ctx context.Context, script *tsql.Script) error {
+	const deepest = 8
+	defer func() { f.mayFireTrigger = f.mayFireTrigger || len(f.Unseen) > 0 }()
+	var touches []touch
+	for _, m := range script.Modifications() {
+		touches = append(touches, f.touchesOf(m, "")...)
+	}
+	if len(touches) > 0 && script.Mentions("TRIGGER", "CASCADE") {
+		f.Miss("keys and triggers that this SQL itself makes or changes")
+	}
+	for depth := 0; len(touches) > 0; depth++ {
+		if depth == deepest {
+			f.Miss(fmt.Sprintf("keys and triggers more than %d steps away", deepest))
+			break
+		}
+		var err error
+		if touches, err = f.follow(ctx, touches); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// touchesOf lists what a statement does that has not been followed yet.
+func (f *reachFinder) touchesOf(m tsql.Modification, database string) (touches []touch) {
+	if len(m.Target) == 0 || len(m.Target) > 3 {
+		f.Miss("what a write through a derived table or a linked server reaches")
+		return nil
+	}
+	name := nameIn(database, m.Target)
+	if strings.EqualFold(name.Database, f.home) {
+		name.Database = ""
+	}
+	for _, action := range actionsOf(m) {
+		touches = append(touches, f.once(touch{name, action, m.Columns})...)
+	}
+	return touches
+}
+
+func nameIn(database string, parts []string) tsql.Name {
+	padded := append(make([]string, 3), parts...)[len(parts):]
+	return tsql.Name{Database: cmp.Or(padded[0], database), Schema: padded[1], Object: padded[2]}
+}
+
+func actionsOf(m tsql.Modification) (actions []string) {
+	if m.Inserts {
+		actions = append(actions, "INSERT")
+	}
+	if m.Updates {
+		actions = append(actions, "UPDATE")
+	}
+	if m.Deletes {
+		actions = append(actions, "DELETE")
+	}
+	return actions
+}
+
+func (f *reachFinder) once(t touch) []touch {
+	if !f.isNew(fmt.Sprint(t)) {
+		return nil
+	}
+	return []touch{t}
+}
+
+func (f *reachFinder) isNew(key string) bool {
+	key = strings.ToLower(key)
+	isNew := !f.seen[key]
+	f.seen[key] = true
+	return isNew
+}
+
+func (f *reachFinder) add(table, how string) {
+	if f.isNew(table + " " + how) {
+		f.Tables = append(f.Tables, result.Reached{Table: table, How: how})
+	}
+}
+
+// follow takes one step from each touch, with a round trip for each database.
+func (f *reachFinder) follow(ctx context.Context, touches []touch) (next []touch, _ error) {
+	const mostDatabases = 10
+	var databases []string
+	byDatabase := map[string][]touch{}
+	for _, t := range touches {
+		if byDatabase[t.Database] == nil {
+			databases = append(databases, t.Database)
+		}
+		byDatabase[t.Database] = append(byDatabase[t.Database], t)
+	}
+	if len(databases) > mostDatabases {
+		f.Miss(fmt.Sprintf("keys and triggers beyond the first %d databases", mostDatabases))
+		databases = databases[:mostDatabases]
+	}
+	for _, database := range databases {
+		links, answered, err := f.read(ctx, cmp.Or(database, f.home), byDatabase[database])
+		if err != nil && database == "" && !answered {
+			return nil, err
+		}
+		if err != nil {
+			f.Miss(fmt.Sprintf("keys and triggers in %s, which could not be read: %v", cmp.Or(database, "this database"), err))
+			continue
+		}
+		for _, t := range byDatabase[database] {
+			next = append(next, f.step(t, links)...)
+		}
+	}
+	return next, nil
+}
+
+// parent is the object that a key, trigger or view row is about.
+type parent struct{ ParentSchema, ParentName string }
+
+// links is what reach.sql returns.
+type links struct {
+	login []struct {
+		DefaultSchema string
+		SeesAll       bool
+	}
+	keys []struct {
+		parent
+		Name, ChildSchema, ChildName, ParentColumn, ChildColumn, OnDelete, OnUpdate string
+	}
+	triggers []struct {
+		parent
+		Name, Definition string
+	}
+	standIns []parent
+}
+
+func (f *reachFinder) read(ctx context.Context, database string, touches []touch) (_ *links, answered bool, _ error) {
+	var names []string
+	for _, t := range touches {
+		names = append(names, tsql.Quote(t.Object))
+	}
+	slices.Sort(names)
+	params := map[string]any{"names": strings.Join(slices.Compact(names), "")}
+	tables, from, err := engine.ReadOne(ctx, f.pool, database, engine.BuiltIn{SQL: reachSQL, Params: params})
+	if err != nil {
+		return nil, from != "" && engine.IsRaised(err), err
+	}
+	l := new(links)
+	if err := tables.Scan(&l.login, &l.keys, &l.triggers, &l.standIns); err != nil {
+		return nil, true, err
+	}
+	if !l.login[0].SeesAll {
+		f.Miss("keys and triggers that this login cannot see without VIEW DEFINITION")
+	}
+	return l, true, nil
+}
+
+// is takes a name without a schema for both of the places where the server would look.
+func (l *links) is(p parent, name tsql.Name) bool {
+	inSchema := strings.EqualFold(p.ParentSchema, cmp.Or(name.Schema, "dbo")) ||
+		name.Schema == "" && p.ParentSchema == l.login[0].DefaultSchema
+	return inSchema && strings.EqualFold(p.ParentName, name.Object)
+}
+
+func (f *reachFinder) step(t touch, l *links) (next []touch) {
+	for _, key := range l.keys {
+		action := key.OnDelete
+		if t.action == "UPDATE" {
+			action = key.OnUpdate
+		}
+		assigned := slices.ContainsFunc(t.columns, func(c string) bool { return strings.EqualFold(c, key.ParentColumn) })
+		if !l.is(key.parent, t.Name) || action == "NO_ACTION" || t.action == "INSERT" || t.action == "UPDATE" && !assigned {
+			continue
+		}
+		child := touch{tsql.Name{Database: t.Database, Schema: key.ChildSchema, Object: key.ChildName}, "UPDATE", []string{key.ChildColumn}}
+		if t.action == "DELETE" && action == "CASCADE" {
+			child = touch{Name: child.Name, action: "DELETE"}
+		}
+		f.add(child.String(), fmt.Sprintf("ON %s %s from %s", t.action, strings.ReplaceAll(action, "_", " "), t.Name))
+		next = append(next, f.once(child)...)
+	}
+	for _, trigger := range l.triggers {
+		if l.is(trigger.parent, t.Name) {
+			f.mayFireTrigger = true
+			next = append(next, f.fire(t, trigger.Name, trigger.Definition)...)
+		}
+	}
+	if slices.ContainsFunc(l.standIns, func(p parent) bool { return l.is(p, t.Name) }) {
+		f.Miss(fmt.Sprintf("keys and triggers of the tables behind %s, a view or a synonym", t.Name))
+	}
+	return next
+}
+
+// fire follows what a trigger writes, if the touch sets it off.
+func (f *reachFinder) fire(t touch, name, definition string) (next []touch) {
+	trigger := fmt.Sprintf("trigger %s on %s", tsql.QuoteIfNeeded(name), t.Name)
+	if definition == "" {
+		f.Miss("what " + trigger + " does: its source cannot be read")
+		return nil
+	}
+	source := &tsql.Stream{Source: definition, Tokens: tsql.Lex(definition)}
+	fires, runsCode := readTrigger(source, t.action)
+	if !fires {
+		return nil
+	}
+	if runsCode {
+		f.Miss("what the procedures or dynamic SQL in " + trigger + " do")
+	}
+	for _, m := range tsql.ModificationsIn(source) {
+		if len(m.Target) > 0 && len(m.Target) <= 3 {
+			f.add(nameIn(t.Database, m.Target).String(), m.Verb+" in "+trigger)
+		}
+		next = append(next, f.touchesOf(m, t.Database)...)
+	}
+	return next
+}
+
+// readTrigger looks for the action in the heading, which ends at the first AS that is not EXECUTE AS.
+func readTrigger(s *tsql.Stream, action string) (fires, runsCode bool) {
+	inBody := false
+	for i := range s.Tokens {
+		inBody = inBody || s.Is(i, "AS") && !s.Is(i-1, "EXEC", "EXECUTE")
+		fires = fires || !inBody && s.Is(i, action)
+		runsCode = runsCode || inBody && s.Is(i, "EXEC", "EXECUTE")
+	}
+	return fires, runsCode
+}

@@ -1,0 +1,87 @@
+package shared
+
+import (
+	"context"
+	"mime"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/audit"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/exports"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/serve"
+)
+
+// caller is one token's own MCP server. Its sessions and approvals are in no other's.
+type caller struct {
+	name                string
+	view                *fleet.Limited
+	tools               *serve.Server
+	sessions, stateless *mcp.StreamableHTTPHandler
+	sse                 *mcp.SSEHandler
+	// host is the name by which it last reached us.
+	host atomic.Pointer[string]
+	// exchanges has an *exchange for each POST that is open in one of its sessions.
+	exchanges sync.Map
+}
+
+func (s *server) callerOf(token *config.Token) *caller {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := s.callers[token.Digest]
+	if c == nil || c.name != token.Name {
+		c = s.newCaller(token)
+		s.callers[token.Digest] = c
+	}
+	return c
+}
+
+func (s *server) newCaller(token *config.Token) *caller {
+	rights := func(snapshot *fleet.Snapshot) *config.Token { return s.tokenOf(snapshot, token.Digest) }
+	c := &caller{name: token.Name, view: &fleet.Limited{Fleet: s.fleet, Token: rights}}
+	c.tools = serve.New(serve.Options{
+		Fleet: c.view, Version: s.version, Audit: s.audit, Caller: c.name, NeverAsk: s.Stateless,
+		Link: func(path string) string {
+			return s.scheme() + "://" + *c.host.Load() + "/exports/" + url.PathEscape(filepath.Base(path))
+		},
+		Admit: func(context.Context) (func(), error) { return s.calls.take(c, s.quota()) },
+		Ended: s.metrics.called,
+	})
+	c.tools.MCP.AddReceivingMiddleware(s.accountForSSE(c), c.findExchange)
+	own := func(*http.Request) *mcp.Server { return c.tools.MCP }
+	options := mcp.StreamableHTTPOptions{
+		DisableLocalhostProtection:   true, // the SDK's check of Host knows no proxy; admit has made ours
+		MaxRequestBodyBytes:          maxBodyBytes,
+		SessionTimeout:               s.IdleTimeout,
+		PropagateRequestCancellation: true,
+	}
+	c.sessions = mcp.NewStreamableHTTPHandler(own, &options)
+	options.Stateless = true
+	c.stateless = mcp.NewStreamableHTTPHandler(own, &options)
+	c.sse = mcp.NewSSEHandler(own, &mcp.SSEOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: maxBodyBytes})
+	return c
+}
+
+// export serves a file from the token's own folder.
+func (s *server) export(w http.ResponseWriter, r *http.Request, c *caller) {
+	start := time.Now()
+	name := r.PathValue("name")
+	file, err := exports.Open(c.view.Current().Exports.Folder, name)
+	// Recorded first, since even a part of the file is data that left.
+	s.audit.Read(audit.Record{Caller: c.name, Tool: audit.Download, Name: name}, start, err)
+	if err != nil {
+		s.reject(w, http.StatusNotFound, "this token has no such export; they are kept for a day")
+		return
+	}
+	defer file.Close()
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	http.ServeContent(w, r, "", time.Time{}, file)
+}
