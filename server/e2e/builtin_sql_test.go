@@ -90,7 +90,7 @@ func TestBuiltinSQLNamesWhatExists(t *testing.T) {
 			claimed = versions[slices.Index(versions, found[1]):]
 		}
 		for statement := range strings.SplitSeq(sql, ";\n") {
-			for _, problem := range unknownNames(&tsql.Stream{Source: statement, Tokens: tsql.Lex(statement)}, views, claimed) {
+			for _, problem := range unknownNames(tsql.NewStream(statement), views, claimed) {
 				t.Errorf("%s: %s", path, problem)
 			}
 		}
@@ -138,5 +138,5 @@ func unknownNames(s *tsql.Stream, views map[string]systemView, claimed []string)
 
 func TestTheNameCheckCanFail(t *testing.T) {
 	const sql = "SELECT t.is_memory_optimized, t.nope, bare FROM sys.tables AS t, sys.query_store_plan AS p"
-	equal(t, len(unknownNames(&tsql.Stream{Source: sql, Tokens: tsql.Lex(sql)}, systemViews(t), versions)), 4)
+	equal(t, len(unknownNames(tsql.NewStream(sql), systemViews(t), versions)), 4)
 }

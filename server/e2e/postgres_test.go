@@ -1,10 +1,13 @@
 package e2e
 
 import (
+	"encoding/json"
 	"maps"
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 // variant is the entry of a scratch database, with other keys.
@@ -97,4 +100,20 @@ func TestPostgresTakesALargeScript(t *testing.T) {
 	r := l.must("a", strings.Repeat("SELECT '"+strings.Repeat("x", 400)+"' AS x;", 8000), object{"maxRows": 10000, "format": "csv"})
 	equal(t, r.Truncated, true)
 	l.works("a")
+}
+
+func TestPostgresReservedWordsAreTheServers(t *testing.T) {
+	r := startPostgres(t).must("admin", "SELECT word, catcode IN ('R', 'T') AS reserved FROM pg_get_keywords()")
+	for _, row := range r.Data {
+		var keyword struct {
+			Word     string
+			Reserved bool
+		}
+		check(t, json.Unmarshal(row, &keyword))
+		const reservedSince16 = "system_user"
+		if standard.Postgres.IsBare(keyword.Word) == keyword.Reserved && keyword.Word != reservedSince16 {
+			t.Errorf("%+v", keyword)
+		}
+	}
+	equal(t, r.RowCount > 400, true)
 }

@@ -197,7 +197,10 @@ func (p *partRows) attachIndexes(objects byID) {
 func (p *partRows) attachConstraints(objects byID) {
 	action := func(desc string) string { return strings.ReplaceAll(strings.TrimPrefix(desc, "NO_ACTION"), "_", " ") }
 	for i, row := range p.keyColumns {
-		object := objects.get(row.ID)
+		object := objects[row.ID]
+		if object == nil {
+			continue
+		}
 		if i == 0 || row.KeyID != p.keyColumns[i-1].KeyID || len(object.ForeignKeys) == 0 {
 			key := row.ForeignKey
 			key.OnDelete, key.OnUpdate, key.Target = action(key.OnDelete), action(key.OnUpdate), Hidden

@@ -8,8 +8,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
@@ -200,7 +200,7 @@ var generatedName = lazyregexp.New(`^(PK|UQ|FK|CK)__.*[0-9A-F]{8}$|^sqlite_autoi
 
 func membersOf(o *Object) (members []member) {
 	add := func(kind, name string, systemNamed bool, shape string) {
-		if systemNamed || (strings.Contains(name, "__") || o.Dialect == dialect.SQLite) && generatedName().MatchString(name) {
+		if systemNamed || (strings.Contains(name, "__") || o.Dialect == standard.SQLite) && generatedName().MatchString(name) {
 			name = ""
 		}
 		members = append(members, member{kind, name, shape})
@@ -279,7 +279,7 @@ func (c *comparer) members(table string, as, bs []member) {
 }
 
 // Only keeps the objects of a name, with their triggers.
-func (s *Schema) Only(name tsql.Name) {
+func (s *Schema) Only(name sqltext.Name) {
 	named := index(Filter(s.Objects, Named(name)))
 	s.Objects = Filter(s.Objects, func(o *Object) bool { return named[o.ID] != nil || named[o.ParentID] != nil })
 }

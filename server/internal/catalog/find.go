@@ -7,19 +7,19 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/suggest"
 )
 
 // Find resolves a name to one object of the given kinds. A name that fits several objects, or none,
 // is an error that lists what there is.
-func (r Reader) Find(ctx context.Context, name tsql.Name, wanted ...Kind) (*Object, error) {
+func (r Reader) Find(ctx context.Context, name sqltext.Name, wanted ...Kind) (*Object, error) {
 	isWanted := func(o *Object) bool { return slices.Contains(wanted, o.Kind()) }
 	listAll := sync.OnceValues(func() ([]*Object, error) { return r.All(ctx, 0) })
 	var named []*Object
 	var err error
-	if r.Dialect == dialect.SQLServer {
+	if r.Dialect == tsql.Dialect {
 		named, err = r.askFor(ctx, name)
 	} else {
 		named, err = pickFrom(listAll, name)
@@ -30,7 +30,7 @@ func (r Reader) Find(ctx context.Context, name tsql.Name, wanted ...Kind) (*Obje
 	case len(matches) == 1:
 		return matches[0], nil
 	case len(matches) > 1:
-		return nil, fmt.Errorf("%s is in several schemas; give one of: %s", name, strings.Join(fullNames(matches), ", "))
+		return nil, fmt.Errorf("%s is in several schemas; give one of: %s", r.Dialect.Format(name), strings.Join(fullNames(matches), ", "))
 	case len(named) > 0:
 		return nil, r.wrongKind(ctx, named[0])
 	}
@@ -39,32 +39,32 @@ func (r Reader) Find(ctx context.Context, name tsql.Name, wanted ...Kind) (*Obje
 		return nil, err
 	}
 	if hint := suggest.Hint(fullNames(suggest.By(name.Object, Filter(all, isWanted), 5, func(o *Object) string { return o.Name }))); hint != "" {
-		return nil, fmt.Errorf("no %s %s was found.%s", wanted[0], name, hint)
+		return nil, fmt.Errorf("no %s %s was found.%s", wanted[0], r.Dialect.Format(name), hint)
 	}
-	if r.Dialect != dialect.SQLServer {
-		return nil, fmt.Errorf("no %s %s was found; search_schema looks by part of a name", wanted[0], name)
+	if r.Dialect != tsql.Dialect {
+		return nil, fmt.Errorf("no %s %s was found; search_schema looks by part of a name", wanted[0], r.Dialect.Format(name))
 	}
 	return nil, fmt.Errorf("no %s %s was found. Check the database; if it does exist, the login cannot see it and needs: %s",
-		wanted[0], name, r.grantViewDefinition())
+		wanted[0], r.Dialect.Format(name), r.grantViewDefinition())
 }
 
 // askFor leaves the match to SQL Server, whose collation decides whether case matters.
-func (r Reader) askFor(ctx context.Context, name tsql.Name) ([]*Object, error) {
+func (r Reader) askFor(ctx context.Context, name sqltext.Name) ([]*Object, error) {
 	for _, statement := range []string{"find", "find_other"} {
 		var found []Object
 		if err := r.fetch(ctx, []string{statement}, map[string]any{"name": name.Object, "schema": name.Schema}, &found); err != nil || len(found) > 0 {
-			return pointers(found), err
+			return r.own(found), err
 		}
 	}
 	return nil, nil
 }
 
 // pickFrom lets case matter only between names that differ in nothing else.
-func pickFrom(listAll func() ([]*Object, error), name tsql.Name) ([]*Object, error) {
+func pickFrom(listAll func() ([]*Object, error), name sqltext.Name) ([]*Object, error) {
 	all, err := listAll()
 	named := Filter(all, Named(name))
 	if overloads := Filter(all, func(o *Object) bool { return strings.HasPrefix(o.Name, name.Object+"(") }); len(named) == 0 && len(overloads) > 0 {
-		return nil, fmt.Errorf("%s is overloaded; give one of: %s", name, strings.Join(fullNames(overloads), ", "))
+		return nil, fmt.Errorf("%s is overloaded; give one of: %s", name.Object, strings.Join(fullNames(overloads), ", "))
 	}
 	return Filter(named, func(o *Object) bool {
 		return o.Name == name.Object || !slices.ContainsFunc(named, func(other *Object) bool { return other.Schema == o.Schema && other.Name == name.Object })
@@ -110,7 +110,7 @@ func fullNames(objects []*Object) []string {
 }
 
 // Named is a test for objects that are read already.
-func Named(name tsql.Name) func(*Object) bool {
+func Named(name sqltext.Name) func(*Object) bool {
 	return func(o *Object) bool {
 		return strings.EqualFold(o.Name, name.Object) && (name.Schema == "" || strings.EqualFold(o.Schema, name.Schema))
 	}

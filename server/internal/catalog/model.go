@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
@@ -35,7 +35,7 @@ type Object struct {
 	Schema, Name string
 	Type         string // sys.objects.type
 	System       bool
-	Dialect      dialect.Dialect
+	Dialect      *sqltext.Dialect
 	// In PostgreSQL a partition is a table of its own.
 	Partitioned bool
 	PartitionOf int64
@@ -106,7 +106,7 @@ type Index struct {
 type IndexKey struct {
 	Column       string
 	Descending   bool
-	Dialect      dialect.Dialect
+	Dialect      *sqltext.Dialect
 	IsExpression bool
 	// Collation and Class, an operator class with its options, are given where they are not the usual ones.
 	Collation, Class string

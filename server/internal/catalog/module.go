@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/sourcelint"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
 // Module is the source and signature of a procedure, view, function or trigger.
@@ -14,16 +13,6 @@ type Module struct {
 	Definition string
 	Parameters []Parameter
 	Returns    string
-	dialect    dialect.Dialect
-}
-
-// Review says what the source reads, writes and calls. Its rules are for T-SQL only.
-func (m *Module) Review() sourcelint.Review {
-	r := sourcelint.Source(m.Definition)
-	if m.dialect != dialect.SQLServer {
-		r.Findings = nil
-	}
-	return r
 }
 
 // Parameter is a module's parameter.
@@ -38,9 +27,9 @@ var compiledTypes = []string{"PC", "FS", "FT", "AF", "TA", "X"}
 
 // Module reads a module. A source that cannot be read is an error that says why.
 func (r Reader) Module(ctx context.Context, o *Object) (*Module, error) {
-	if r.Dialect != dialect.SQLServer { // the source has the parameters
+	if r.Dialect != tsql.Dialect { // the source has the parameters
 		err := r.Load(ctx, o, Sources)
-		return &Module{Definition: o.Definition, dialect: r.Dialect}, err
+		return &Module{Definition: o.Definition}, err
 	}
 	var source []struct {
 		Definition string

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
 //go:embed sql
@@ -19,7 +20,7 @@ var statements embed.FS
 type Reader struct {
 	// Query runs a built-in statement.
 	Query   func(ctx context.Context, sql string, params map[string]any) (result.Tables, error)
-	Dialect dialect.Dialect
+	Dialect *sqltext.Dialect
 	// Grantee is who a suggested GRANT is for.
 	Grantee string
 }
@@ -28,7 +29,7 @@ type Reader struct {
 func (r Reader) fetch(ctx context.Context, names []string, params map[string]any, targets ...any) error {
 	var sql []string
 	for _, name := range names {
-		text, err := statements.ReadFile("sql/" + r.Dialect.Key() + "/" + name + ".sql")
+		text, err := statements.ReadFile("sql/" + r.Dialect.Key + "/" + name + ".sql")
 		if err != nil {
 			return err
 		}
@@ -47,7 +48,7 @@ func (r Reader) IDs(object *Object) map[string]any {
 	if object != nil {
 		first, last = object.ID, object.ID
 	}
-	if r.Dialect != dialect.SQLServer {
+	if r.Dialect != tsql.Dialect {
 		return map[string]any{"first": first, "last": last}
 	}
 	return map[string]any{"first": int32(first), "last": int32(min(last, math.MaxInt32))}
@@ -97,10 +98,7 @@ func (r Reader) read(ctx context.Context, parts Parts, text string) (*Schema, er
 	if len(rows.settings) > 0 {
 		schema = &rows.settings[0]
 	}
-	for i := range found {
-		found[i].Dialect = r.Dialect
-	}
-	schema.Objects = pointers(found)
+	schema.Objects = r.own(found)
 	slices.SortFunc(schema.Objects, func(a, b *Object) int {
 		return cmp.Or(compareFold(a.Schema, b.Schema), compareFold(a.Name, b.Name))
 	})
@@ -120,9 +118,11 @@ func (r Reader) Load(ctx context.Context, object *Object, parts Parts) error {
 	return err
 }
 
-func pointers(objects []Object) []*Object {
+// own marks objects that were just read as this database's.
+func (r Reader) own(objects []Object) []*Object {
 	list := make([]*Object, len(objects))
 	for i := range objects {
+		objects[i].Dialect = r.Dialect
 		list[i] = &objects[i]
 	}
 	return list

@@ -7,8 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/sourcelint"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // Link is a foreign key with both its tables.
@@ -84,7 +83,7 @@ func (g *Graph) Links() (out, in []Link) {
 // Users lists the modules that read or write the table, and its triggers.
 func (g *Graph) Users() (users []string) {
 	isTable := func(text string) bool {
-		name, err := tsql.ParseName(text)
+		name, err := sqltext.ParseName(text)
 		return err == nil && strings.EqualFold(name.Object, g.Table.Name) && (name.Schema == "" || strings.EqualFold(name.Schema, g.Table.Schema))
 	}
 	for _, o := range g.objects {
@@ -92,7 +91,7 @@ func (g *Graph) Users() (users []string) {
 		if o.Kind() == Trigger && o.ParentID == g.Table.ID {
 			uses = append(uses, "fires on it")
 		}
-		source := sourcelint.Source(o.Definition)
+		source := ReferencesIn(o.Dialect, o.Definition)
 		if slices.ContainsFunc(source.Reads, isTable) {
 			uses = append(uses, "reads")
 		}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/shorten"
 )
 
 // Match is one thing that a search found.
@@ -74,7 +74,7 @@ func (r Reader) Search(ctx context.Context, text string) (matches []Match, unrea
 		}
 		if m.rank == noMatch && description != "" && strings.Contains(squash(description), wanted) {
 			m.rank = inDescription
-			m.Found = finding.Excerpt(description, 120)
+			m.Found = shorten.OneLine(description, 120)
 		}
 		if m.rank != noMatch {
 			complete(&m)
@@ -114,7 +114,7 @@ func linesWith(source, wanted string) string {
 	for line := range strings.Lines(source) {
 		if number++; strings.Contains(squash(line), wanted) {
 			if count++; count == 1 {
-				first = fmt.Sprintf("line %d: %s", number, finding.Excerpt(line, 100))
+				first = fmt.Sprintf("line %d: %s", number, shorten.OneLine(line, 100))
 			}
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
@@ -23,11 +22,7 @@ var (
 	errAddress = errors.New(`"server" must be a host, host,port or host\\instance; a pasted string goes in "connectionString"`)
 )
 
-func (r *reader) address(e *Entry) {
-	defaultPort := 1433
-	if e.Dialect == dialect.Postgres {
-		defaultPort = 5432
-	}
+func (r *reader) address(e *Entry, defaultPort int) {
 	server := r.label("server", 400)
 	port := r.integer("port", defaultPort, 1, 65535)
 	instance := r.label("instanceName", 128)
@@ -55,9 +50,6 @@ func (r *reader) address(e *Entry) {
 	}
 	if address.Port == 0 && address.Instance == "" {
 		address.Port = defaultPort
-	}
-	if address.Instance != "" && e.Dialect == dialect.Postgres {
-		r.fail(`PostgreSQL has no named instances; "server" must be a host or host:port`)
 	}
 	e.Server, e.Address = server, address
 }

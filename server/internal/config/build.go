@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
@@ -46,17 +46,13 @@ func (d *draft) build(unlock bool) (entry *Entry, warnings []string, err error) 
 		r.fail(`"name" is missing`)
 	}
 	r.engine(e)
-	if e.Dialect == dialect.SQLite {
-		r.file(e)
-	} else {
-		r.address(e)
-		r.login(e)
-	}
 	r.security(e)
 	r.permissions(e)
 	r.tuning(e)
-	e.SessionSettings = r.sessionSettings()
-	e.SearchPath = r.searchPath(e.Dialect, d.own)
+	// One in "defaults" is meant for the other entries, and a mistake or the keychain may hide the engine.
+	if d.own["searchPath"] != nil && e.Dialect != standard.Postgres && r.problems == nil && !r.locked {
+		r.warn(`"searchPath" is only for PostgreSQL, and has no effect here`)
+	}
 	if r.locked {
 		e.locked = d
 	}
@@ -138,7 +134,7 @@ func (r *reader) permissions(e *Entry) {
 		}
 	}
 	for _, text := range r.texts("allowProcedures") {
-		name, err := tsql.ParseName(text)
+		name, err := sqltext.ParseName(text)
 		if err != nil {
 			r.fail(`"allowProcedures" must list names such as sp_WhoIsActive or dbo.Report`)
 		}

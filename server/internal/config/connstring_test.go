@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/zalando/go-keyring"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 // The editor's tests read the same cases.
@@ -50,7 +50,7 @@ func TestAStringBeatsLaxDefaults(t *testing.T) {
 			{"name": "a", "connectionString": "postgres://u:${env:PW}@h/d?sslmode=verify-full&readOnly=false"}]}`)
 	e := file.Entries[0]
 	got := fmt.Sprintln(e.Dialect, e.Address, e.Login.Password, e.TLS.Encryption, e.TLS.TrustAnyCertificate, e.Mode)
-	want := fmt.Sprintln(dialect.Postgres, Address{"h", "", 5432}, os.Getenv("PW"), Encrypted, false, ReadOnly)
+	want := fmt.Sprintln(standard.Postgres, Address{"h", "", 5432}, os.Getenv("PW"), Encrypted, false, ReadOnly)
 	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

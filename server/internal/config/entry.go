@@ -6,8 +6,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // Limits of a reply to query.
@@ -43,7 +42,7 @@ type Entry struct {
 	Name, Group, Description string
 	Notes                    string // for the agent
 	PinnedTables             []string
-	Dialect                  dialect.Dialect
+	Dialect                  *sqltext.Dialect
 	// File is an SQLite database's path, or with InMemory its name.
 	File     string
 	InMemory bool
@@ -54,7 +53,7 @@ type Entry struct {
 	TLS      TLS
 
 	Mode            WriteMode
-	AllowProcedures []tsql.Name
+	AllowProcedures []sqltext.Name
 	MaxRows         int
 	MaxReplyBytes   int
 
@@ -94,7 +93,7 @@ func (e *Entry) Unlock() (*Entry, error) {
 	}
 	entry, _, err := e.locked.build(true)
 	if err == nil && entry.Dialect != e.Dialect { // its pool was made before the keychain could be read
-		err = fmt.Errorf(`the engine cannot come from the keychain; add "engine": %q to the entry`, entry.Dialect.Key())
+		err = fmt.Errorf(`the engine cannot come from the keychain; add "engine": %q to the entry`, entry.Dialect.Key)
 	}
 	return entry, err
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/suggest"
 )
 
@@ -65,7 +64,7 @@ func (l Login) Redact(text string) string {
 	return text
 }
 
-func (r *reader) login(e *Entry) {
+func (r *reader) login(e *Entry, needs func(LoginType) []string) {
 	l := Login{
 		Type: LoginType(strings.ToLower(r.text("authentication"))),
 		User: r.label("user", 512), Password: r.text("password"), Domain: r.label("domain", 255),
@@ -84,17 +83,11 @@ func (r *reader) login(e *Entry) {
 	if domain, user, ok := strings.Cut(l.User, `\`); ok && l.Type == NTLM {
 		l.Domain, l.User = domain, user
 	}
-	needs, known := loginNeeds[l.Type]
-	if e.Dialect == dialect.Postgres {
-		if needs = []string{"user"}; l.Type != SQLLogin && l.User != "" {
-			r.fail(`PostgreSQL takes only "user" and "password" as its login`)
-		}
-	}
-	if !known {
+	if _, known := loginNeeds[l.Type]; !known {
 		r.fail("authentication.type is not a known type.%s", suggest.Hint(nearLoginTypes(l.Type)))
 		return
 	}
-	for _, key := range needs {
+	for _, key := range needs(l.Type) {
 		if r.text(key) == "" && !r.waiting[key] && !r.waiting["connectionString"] {
 			r.fail("a login of type %s needs %q", l.Type, key)
 		}

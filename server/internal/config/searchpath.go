@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
@@ -12,15 +12,8 @@ import (
 var leadingSchema = lazyregexp.New(`^\s*(?:"((?:[^"]|"")+)"|([^\s,"']+))\s*(,|$)`)
 
 // searchPath reads a list of exact names, or one text as PostgreSQL writes it.
-func (r *reader) searchPath(engine dialect.Dialect, own settings) []string {
+func (r *reader) searchPath() []string {
 	const key = "searchPath"
-	if engine != dialect.Postgres {
-		// One in "defaults" is meant for the other entries, and a mistake or the keychain may hide the engine.
-		if own[key] != nil && r.problems == nil && !r.locked {
-			r.warn("%q is only for PostgreSQL, and has no effect here", key)
-		}
-		return nil
-	}
 	names := r.texts(key)
 	if _, isList := r.settings[key].([]any); !isList && len(names) == 1 {
 		var valid bool
@@ -48,19 +41,11 @@ func splitSearchPath(text string) (names []string, valid bool) {
 		if quoted != "" {
 			names = append(names, strings.ReplaceAll(quoted, `""`, `"`))
 		} else {
-			names = append(names, strings.Map(lowerASCII, bare))
+			names = append(names, standard.Postgres.Fold(bare))
 		}
 		if comma == "" {
 			return names, true
 		}
 		text = text[len(match[0]):]
 	}
-}
-
-// lowerASCII folds as PostgreSQL does, which leaves other alphabets alone.
-func lowerASCII(letter rune) rune {
-	if 'A' <= letter && letter <= 'Z' {
-		return letter - 'A' + 'a'
-	}
-	return letter
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/waits"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/shorten"
 )
 
 type activity struct {
@@ -175,7 +177,7 @@ func (a *activity) blockedBy(s *session) (count int, longestMS float64) {
 
 func (a *activity) tree(s *session, extras map[int]string, room *int) *Session {
 	item := &Session{Session: s.Session, State: s.state() + extras[s.Session], Client: s.client(), Database: s.Database, Module: s.Module}
-	if text := finding.SQL(s.Statement, 400); s.IdleSeconds != nil {
+	if text := finding.SQL(tsql.Dialect, s.Statement, 400); s.IdleSeconds != nil {
 		item.LastBatch = text
 	} else {
 		item.Statement, item.PlanID = text, cachedPlanID(s.PlanID)
@@ -193,7 +195,7 @@ func (a *activity) tree(s *session, extras map[int]string, room *int) *Session {
 }
 
 func (s *session) client() string {
-	return finding.Excerpt(strings.Join(slices.DeleteFunc([]string{s.Login, s.Host, s.Program}, func(part string) bool { return part == "" }), ", "), 160)
+	return shorten.OneLine(strings.Join(slices.DeleteFunc([]string{s.Login, s.Host, s.Program}, func(part string) bool { return part == "" }), ", "), 160)
 }
 
 func (s *session) state() string {

@@ -13,8 +13,9 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/shorten"
 )
 
 //go:embed sql
@@ -136,8 +137,8 @@ func statement(name string) string {
 }
 
 func (s *survey) fetch(ctx context.Context, name string, params map[string]any, targets ...any) error {
-	if s.Dialect != dialect.SQLServer {
-		return fmt.Errorf("this is for SQL Server only, and the connection is %s", s.Dialect.Label())
+	if s.Dialect != tsql.Dialect {
+		return fmt.Errorf("this is for SQL Server only, and the connection is %s", s.Dialect.Product)
 	}
 	return s.run(ctx, statement(name), params, targets...)
 }
@@ -179,13 +180,13 @@ func whyNot(err error, needs string) string {
 	raised, ok := errors.AsType[*engine.ServerErrors](err)
 	switch {
 	case !ok:
-		return finding.Excerpt(err.Error(), 200)
+		return shorten.OneLine(err.Error(), 200)
 	case raised.Has(229, 230, 262, 297, 300, 371, 916, 15562):
 		return "needs " + needs
 	case raised.Has(207, 208, 40515):
-		return "this version or edition lacks a view: " + finding.Excerpt(raised.All[0].Message, 120)
+		return "this version or edition lacks a view: " + shorten.OneLine(raised.All[0].Message, 120)
 	}
-	return fmt.Sprintf("error %d: %s", raised.All[0].Number, finding.Excerpt(raised.All[0].Message, 160))
+	return fmt.Sprintf("error %d: %s", raised.All[0].Number, shorten.OneLine(raised.All[0].Message, 160))
 }
 
 func (s *survey) serverState() string {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
@@ -45,7 +46,7 @@ func everyCheck[F any](t *testing.T, checks []Check[F], clean func() *F, run fun
 					t.Errorf("over=%v: got %q", over, got)
 				}
 				for _, f := range report.Findings {
-					if slices.ContainsFunc(tsql.Lex(f.SQL+"\n"+f.Undo), func(token tsql.Token) bool { return token.Kind == tsql.Unclear }) {
+					if slices.ContainsFunc(tsql.Lex(f.SQL+"\n"+f.Undo), func(token sqltext.Token) bool { return token.Kind == sqltext.Unclear }) {
 						t.Errorf("unclear SQL: %s", f.SQL)
 					}
 				}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/shorten"
 )
 
 var settingChecks = []Check[instance]{
@@ -140,7 +141,7 @@ func failedJobs(h *instance, report found) {
 	for _, j := range h.jobs {
 		if j.Failed {
 			report(warning, j.Name, "It failed on %04d-%02d-%02d: %s", j.RunDate/10000, j.RunDate/100%100, j.RunDate%100,
-				cmp.Or(finding.Excerpt(j.Message, 240), "no message")).Weight = float64(j.RunDate)
+				cmp.Or(shorten.OneLine(j.Message, 240), "no message")).Weight = float64(j.RunDate)
 		}
 	}
 }

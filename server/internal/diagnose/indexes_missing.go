@@ -17,7 +17,7 @@ type wish struct {
 }
 
 func columnsOf(list string) (names []string) {
-	s := tsql.Stream{Source: list, Tokens: tsql.Lex(list)}
+	s := tsql.NewStream(list)
 	for i, token := range s.Tokens {
 		if token.IsName() {
 			names = append(names, s.Identifier(i))

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 // overlap is an index that another, which stays, makes needless.
@@ -34,7 +34,7 @@ func startsWith(keys, prefix []catalog.IndexKey) bool {
 // isComparable reports whether the catalog says all that tells the index from another. In PostgreSQL that holds for
 // every method; a remark in its type, such as (invalid), sets an index apart.
 func isComparable(index *catalog.Index) bool {
-	isPostgres := first(index.Keys).Dialect == dialect.Postgres
+	isPostgres := first(index.Keys).Dialect == standard.Postgres
 	return isRowstore(index) || isPostgres && !strings.Contains(index.Type, "(")
 }
 

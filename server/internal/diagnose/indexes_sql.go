@@ -8,7 +8,7 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
@@ -123,7 +123,7 @@ func (a *audit) offerMerge(f *finding.Finding, o overlap) {
 // newName is a name that no index has, and that no other finding offers.
 func (a *audit) newName(table *catalog.Object, keys []string) string {
 	base := strings.Trim(tsql.IndexName(append([]string{table.Name}, keys...)), "[]")
-	if table.Dialect == dialect.Postgres { // which cuts a name at 63 bytes
+	if table.Dialect == standard.Postgres { // which cuts a name at 63 bytes
 		base = strings.ToValidUTF8(base[:min(len(base), 58)], "")
 	}
 	name := base
@@ -138,7 +138,7 @@ func (a *audit) newName(table *catalog.Object, keys []string) string {
 type indexName struct{ scope, name string }
 
 func nameOf(table *catalog.Object, name string) indexName {
-	if table.Dialect == dialect.SQLServer {
+	if table.Dialect == tsql.Dialect {
 		return indexName{table.FullName(), strings.ToLower(name)}
 	}
 	return indexName{table.Schema, strings.ToLower(name)}

@@ -144,7 +144,7 @@ func untrustedConstraints(a *audit, report found) {
 			alter := "ALTER TABLE " + table.FullName()
 			name = table.Dialect.Quote(name)
 			f := report(warning, table.FullName()+"."+name, "It is enabled, but not trusted.")
-			f.SQL = alter + " " + table.Dialect.Validate() + " " + name + ";"
+			f.SQL = alter + " " + table.Dialect.Validate + " " + name + ";"
 			if disabled {
 				f.Evidence = "It is disabled."
 				f.Undo = alter + " NOCHECK CONSTRAINT " + name + ";"

@@ -7,11 +7,12 @@ import (
 	"testing"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
 // tidy has one table, with a clustered key on id and an index on (a, b).
 func tidy() *audit {
-	table := &catalog.Object{ID: 1, Schema: "dbo", Name: "Order Lines", Type: "U", Columns: []catalog.Column{{Name: "id", Bytes: 4}}}
+	table := &catalog.Object{Dialect: tsql.Dialect, ID: 1, Schema: "dbo", Name: "Order Lines", Type: "U", Columns: []catalog.Column{{Name: "id", Bytes: 4}}}
 	a := newAudit([]*catalog.Object{table})
 	a.uptimeDays, a.known = 20, map[string]bool{"machine": true, "index_sizes": true, "index_usage": true}
 	a.counters.CountedDays, a.history[1] = 20, tableHistory{UnchangedDays: 20}
@@ -29,7 +30,7 @@ func (a *audit) add(columns string) *catalog.Index {
 		if name, included := strings.CutPrefix(column, "+"); included {
 			index.Included = append(index.Included, name)
 		} else {
-			index.Keys = append(index.Keys, catalog.IndexKey{Column: strings.TrimPrefix(column, "-"), Descending: column[0] == '-'})
+			index.Keys = append(index.Keys, catalog.IndexKey{Dialect: tsql.Dialect, Column: strings.TrimPrefix(column, "-"), Descending: column[0] == '-'})
 		}
 	}
 	*a.of(1, index.ID) = figures{SizeKB: 2048, Rows: 50_000, Reads: 100, Writes: 10, storage: storage{Space: "PRIMARY", RowLocks: true, PageLocks: true}}

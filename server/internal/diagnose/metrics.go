@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 // MetricsQuestion says what to compare in a user's table of measurements.
@@ -83,7 +83,7 @@ func AnalyzeMetrics(ctx context.Context, reader catalog.Reader, q MetricsQuestio
 func (t *timeline) explain(report *Report, now time.Time) {
 	report.note("Times are as the column holds them, or UTC if it has a zone. " +
 		"A series row is start, rows with a value, mean, maximum. What is shorter than a bucket may not show.")
-	if t.table.dialect == dialect.SQLite {
+	if t.table.dialect == standard.SQLite {
 		report.note("A time that is a number is read as Unix time or a Julian day, by its size.")
 	}
 	age := now.Sub(t.newest)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/shorten"
 )
 
 // changeIn finds the stretch of buckets that departs most from the baseline, if any departs by
@@ -56,7 +56,7 @@ func blame(rows []sums, before, during sums) (lines []string) {
 	for _, row := range rows {
 		name := "NULL"
 		if row.Label != nil {
-			name = fmt.Sprintf("%q", finding.Excerpt(*row.Label, 200))
+			name = fmt.Sprintf("%q", shorten.OneLine(*row.Label, 200))
 		}
 		if byName[name] == nil {
 			byName[name] = &group{name: name}

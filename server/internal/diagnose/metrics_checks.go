@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/shorten"
 )
 
 const readableTimes = "A time starts with its year, as in 2026-05-01 22:00+0200, or is Unix time or a Julian day. " +
@@ -143,7 +144,7 @@ func unreadableValues(t *timeline, report found) {
 	describe := func(where string, all bucket) {
 		if all.Unreadable > 0 {
 			report(warning, where, "%s is not a usable number in %.0f of %.0f rows, such as %q.",
-				t.table.value, all.Unreadable, all.rows(), finding.Excerpt(all.Example, 40))
+				t.table.value, all.Unreadable, all.rows(), shorten.OneLine(all.Example, 40))
 		}
 	}
 	describe("window", t.window.whole())
@@ -158,7 +159,7 @@ func missingTimes(t *timeline, report found) {
 
 func (t *timeline) unreadableTimes() string {
 	return fmt.Sprintf("%s is not a time in %.0f rows, such as %q.",
-		t.table.time, t.strays.Unreadable, finding.Excerpt(t.strays.Example, 40))
+		t.table.time, t.strays.Unreadable, shorten.OneLine(t.strays.Example, 40))
 }
 
 func unreadableTimes(t *timeline, report found) {

@@ -8,14 +8,13 @@ import (
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/suggest"
 )
 
 // metricsTable writes the SQL. Names are the catalog's own, quoted, and times are ours.
 type metricsTable struct {
-	dialect dialect.Dialect
+	dialect *sqltext.Dialect
 	name    string
 	// The columns as they are stored.
 	time, value, group string
@@ -48,7 +47,7 @@ func newMetricsTable(q MetricsQuestion) (*metricsTable, error) {
 
 // columnOf finds a column, whose type must fit.
 func columnOf(table *catalog.Object, name, kind string, fits func(columnType string) bool) (catalog.Column, error) {
-	if parsed, err := tsql.ParseName(name); err == nil && parsed.Schema == "" {
+	if parsed, err := sqltext.ParseName(name); err == nil && parsed.Schema == "" {
 		name = parsed.Object
 	}
 	var names []string

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
 // Regression is the measure that compares a window with the one before it.
@@ -57,7 +58,7 @@ type queryRow[ID any] struct {
 }
 
 func (r *queryRow[ID]) query(t totals, by string) *Query {
-	q := &Query{Database: r.Database, Module: r.Module, Statement: finding.SQL(r.Statement, 500)}
+	q := &Query{Database: r.Database, Module: r.Module, Statement: finding.SQL(tsql.Dialect, r.Statement, 500)}
 	q.Rank = map[string]float64{"cpu": t.CPUMS, "duration": t.DurationMS, "reads": t.Reads, "executions": t.Executions}[by]
 	q.totals = totals{t.Executions, math.Round(t.CPUMS), math.Round(t.DurationMS), math.Round(t.Reads)}
 	n := max(t.Executions, 1)

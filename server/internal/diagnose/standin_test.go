@@ -70,7 +70,7 @@ func newStandIns(t *testing.T, real []string, names ...string) *standIns {
 	content, err := os.ReadFile(livetest.DataPath(t, "catalog/system-views.json"))
 	must(t, err)
 	must(t, json.Unmarshal(content, &views))
-	s := &standIns{T: t, pool: sqlserver.NewPool(&entry), database: fmt.Sprintf("mcp_%d_%s", os.Getpid(), strings.ToLower(t.Name())), real: real}
+	s := &standIns{T: t, pool: sqlserver.Driver.NewPool(&entry), database: fmt.Sprintf("mcp_%d_%s", os.Getpid(), strings.ToLower(t.Name())), real: real}
 	must(t, s.exec("", "CREATE DATABASE "+s.database))
 	t.Cleanup(func() {
 		s.pool.Retire()

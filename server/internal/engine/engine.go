@@ -2,12 +2,20 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
+
+// Driver is an engine: its dialect, and how to reach an entry's server.
+type Driver struct {
+	Dialect *sqltext.Dialect
+	// NewPool dials nothing. The entry must be unlocked.
+	NewPool func(*config.Entry) Pool
+}
 
 // Pool holds one entry's sessions, and dials on demand. The database "" is the entry's own.
 type Pool interface {
@@ -25,13 +33,11 @@ type Pool interface {
 	Retire()
 }
 
-// Grantee is a login's name for a suggested GRANT.
-func Grantee(l config.Login) string {
-	switch {
-	case l.User == "":
-		return "[the user]"
-	case l.Domain != "":
-		return tsql.Quote(l.Domain + `\` + l.User)
+// Grantee is an entry's login, as a suggested GRANT names it.
+func Grantee(entry *config.Entry) string {
+	name := cmp.Or(entry.Login.User, "the user")
+	if entry.Login.User != "" && entry.Login.Domain != "" {
+		name = entry.Login.Domain + `\` + name
 	}
-	return tsql.Quote(l.User)
+	return entry.Dialect.AlwaysQuote(name)
 }

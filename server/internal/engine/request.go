@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // Request is a caller's SQL, and how to run it.
@@ -52,7 +52,7 @@ func ParseOnce[Script any](r *Request, entry *config.Entry, parse func(string) (
 // Write is what an engine makes of SQL that is more than a plain read, before it sends anything.
 type Write struct {
 	// Refusal is why the SQL may write. It is nil for a read that came with expectRows.
-	Refusal *tsql.Refusal
+	Refusal *sqltext.Refusal
 	// Unfit is what else speaks against sending it.
 	Unfit error
 	// Preview is called only if the person must be asked.
@@ -68,7 +68,7 @@ type Preview struct {
 
 // NeedsApproval is the error for a write on a connection that asks first. Nothing was sent.
 type NeedsApproval struct {
-	Refusal *tsql.Refusal
+	Refusal *sqltext.Refusal
 	Preview
 }
 
@@ -102,7 +102,7 @@ func (r *Request) Admit(entry *config.Entry, w Write) error {
 	return nil
 }
 
-func readOnlyError(entry *config.Entry, refusal *tsql.Refusal) error {
+func readOnlyError(entry *config.Entry, refusal *sqltext.Refusal) error {
 	advice := "If a change is wanted, give the person the SQL to run"
 	// Quotes help only where a keyword was the reason: a function or a procedure stays one.
 	if strings.HasPrefix(refusal.Reason, "may write") {
@@ -127,11 +127,11 @@ func (r *Request) Unmet(own, inAll int64) error {
 }
 
 // Irreversible is the error for a trial that could not be rolled back.
-func Irreversible(why *tsql.Refusal) error {
+func Irreversible(why *sqltext.Refusal) error {
 	return fmt.Errorf("not run: dryRun and expectRows must be able to roll back, and %w", why)
 }
 
 // NotOneStatement is the error for SQL whose own count expectRows could not know.
-func NotOneStatement(why *tsql.Refusal) error {
+func NotOneStatement(why *sqltext.Refusal) error {
 	return fmt.Errorf("not run: expectRows takes exactly one statement, and %w", why)
 }

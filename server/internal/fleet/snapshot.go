@@ -2,15 +2,14 @@ package fleet
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/postgres"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/sqlite"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/sqlserver"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/suggest"
 )
 
@@ -119,12 +118,10 @@ func (i *Instance) retire() {
 	}
 }
 
+// drivers has one for each of config.Dialects.
+var drivers = []engine.Driver{sqlserver.Driver, postgres.Driver, sqlite.Driver}
+
 func newPool(entry *config.Entry) engine.Pool {
-	switch entry.Dialect {
-	case dialect.Postgres:
-		return statements.NewPool(entry, postgres.Driver)
-	case dialect.SQLite:
-		return statements.NewPool(entry, sqlite.Driver)
-	}
-	return sqlserver.NewPool(entry)
+	i := slices.IndexFunc(drivers, func(driver engine.Driver) bool { return driver.Dialect == entry.Dialect })
+	return drivers[i].NewPool(entry)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/suggest"
 )
 
@@ -81,7 +81,7 @@ func runCompareSchemas(ctx context.Context, call *Call, args *compareSchemasArgs
 }
 
 func narrow(text string, source, target *catalog.Schema) error {
-	name, err := tsql.ParseName(text)
+	name, err := sqltext.ParseName(text)
 	if err != nil {
 		return err
 	}
@@ -94,5 +94,5 @@ func narrow(text string, source, target *catalog.Schema) error {
 	for _, o := range suggest.By(name.Object, all, 1, func(o *catalog.Object) string { return o.Name }) {
 		hints = append(hints, o.FullName())
 	}
-	return fmt.Errorf("%s is in neither database.%s", name, suggest.Hint(hints))
+	return fmt.Errorf("%s is in neither database.%s", text, suggest.Hint(hints))
 }

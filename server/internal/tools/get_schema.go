@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
 var getSchema = define(Tool{
@@ -154,7 +154,7 @@ func databaseSchema(ctx context.Context, t *target, offset int) (Reply, error) {
 }
 
 func noTables(reader catalog.Reader) string {
-	if reader.Dialect != dialect.SQLServer { // whose catalogs hide nothing
+	if reader.Dialect != tsql.Dialect { // whose catalogs hide nothing
 		return "This database has no tables."
 	}
 	return "This login sees no table here. Check the database, or GRANT VIEW DEFINITION TO " + reader.Grantee

@@ -39,11 +39,14 @@ func runGetStoredProcedure(ctx context.Context, t *target, args *getStoredProced
 		Kind       catalog.Kind        `json:"kind"`
 		Parameters []catalog.Parameter `json:"parameters,omitempty"`
 		Returns    string              `json:"returns,omitempty"`
-		sourcelint.Review
+		Findings   []finding.Finding   `json:"findings,omitempty"`
+		catalog.References
 		Definition string `json:"definition"`
 	}{Metadata: t.metadata(), Name: object.FullName(), Kind: object.Kind(), Returns: module.Returns}
 	if args.Offset == 0 {
-		reply.Review = fitReview(module.Review())
+		dialect := t.pool.Entry().Dialect
+		reply.Findings = finding.Brief(sourcelint.Findings(dialect, module.Definition), 4)
+		reply.References = fitReferences(catalog.ReferencesIn(dialect, module.Definition))
 		var more int
 		if reply.Parameters, more = result.Page(module.Parameters, 0, result.MaxReplyBytes/5); more > 0 {
 			reply.Note = fmt.Sprintf("Lists %d of %d parameters; the source has all. ", more, len(module.Parameters))
@@ -57,8 +60,7 @@ func runGetStoredProcedure(ctx context.Context, t *target, args *getStoredProced
 	return jsonReply(reply), nil
 }
 
-func fitReview(r sourcelint.Review) sourcelint.Review {
-	r.Findings = finding.Brief(r.Findings, 4)
+func fitReferences(r catalog.References) catalog.References {
 	for _, names := range []*[]string{&r.Reads, &r.Writes, &r.Calls} {
 		*names = fitLines(*names, result.MaxReplyBytes/12)
 	}

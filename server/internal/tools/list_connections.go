@@ -104,7 +104,7 @@ func byGroup(entries []*config.Entry) []listedConnection {
 		if _, seen := rank[e.Group]; !seen {
 			rank[e.Group] = i
 		}
-		list[i] = listedConnection{e.Name, strings.TrimSpace(e.Description), e.Server, e.Database, e.Dialect.Label(), e.Notes, e.Mode, e.Group}
+		list[i] = listedConnection{e.Name, strings.TrimSpace(e.Description), e.Server, e.Database, e.DialectLabel(), e.Notes, e.Mode, e.Group}
 	}
 	slices.SortStableFunc(list, func(a, b listedConnection) int { return rank[a.Group] - rank[b.Group] })
 	return list

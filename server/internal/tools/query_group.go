@@ -55,7 +55,7 @@ func runQueryGroup(ctx context.Context, call *Call, args *queryGroupArgs) (Reply
 		defer cancel()
 		rows := result.NewRows(result.Limits{Rows: budget.Rows, Bytes: min(entry.MaxReplyBytes, budget.Bytes, memory/sources)}, false)
 		report, err := t.query(ctx, request, rows)
-		head := sourceHead{Connection: entry.Name, Server: entry.Server, Database: report.Database, Dialect: entry.Dialect.Label(), Warning: t.warning}
+		head := sourceHead{Connection: entry.Name, Server: entry.Server, Database: report.Database, Dialect: entry.DialectLabel(), Warning: t.warning}
 		head.Messages = report.Log.Lines(min(4000, budget.Bytes/8/sources))
 		return sourceRows{head, rows}, err
 	})

@@ -6,7 +6,7 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // ConnectionResource is a connection's notes and its pinned tables. It dials only if there are some.
@@ -41,7 +41,7 @@ func pinnedTables(ctx context.Context, t *target, names []string) (pinned []*cat
 		return nil, []string{message(err)}
 	}
 	for _, text := range names {
-		name, _ := tsql.ParseName(text)
+		name, _ := sqltext.ParseName(text)
 		found := catalog.Filter(all, catalog.Named(name))
 		if pinned = append(pinned, found...); len(found) == 0 {
 			problems = append(problems, "pinned table "+text+" was not found")

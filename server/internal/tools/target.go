@@ -12,7 +12,7 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // Where is the arguments that every tool for one database starts with.
@@ -60,7 +60,7 @@ func (c *Call) resolve(snapshot *fleet.Snapshot, where *Where) (*target, error) 
 		return nil, err
 	}
 	database := where.Database
-	if name, err := tsql.ParseName(database); err == nil && name.Schema == "" && strings.HasPrefix(database, "[") {
+	if name, err := sqltext.ParseName(database); err == nil && name.Schema == "" && strings.HasPrefix(database, "[") {
 		database = name.Object
 	}
 	if len([]rune(database)) > 128 {
@@ -77,7 +77,7 @@ func (t *target) metadata() result.Metadata {
 	e := t.pool.Entry()
 	return result.Metadata{
 		Connection: e.Name, ConnectionGroup: e.Group, Description: e.Description,
-		Server: e.Server, Database: cmp.Or(t.database, e.Database), Dialect: e.Dialect.Label(), Warning: t.warning,
+		Server: e.Server, Database: cmp.Or(t.database, e.Database), Dialect: e.DialectLabel(), Warning: t.warning,
 	}
 }
 
@@ -96,12 +96,12 @@ func (t *target) catalog() catalog.Reader {
 		t.database = cmp.Or(answered, t.database)
 		return tables, err
 	}
-	return catalog.Reader{Query: read, Dialect: t.pool.Entry().Dialect, Grantee: engine.Grantee(t.pool.Entry().Login)}
+	return catalog.Reader{Query: read, Dialect: t.pool.Entry().Dialect, Grantee: engine.Grantee(t.pool.Entry())}
 }
 
 // find resolves an object's name. A three-part name moves the target to its database.
 func (t *target) find(ctx context.Context, text string, kinds ...catalog.Kind) (*catalog.Object, error) {
-	name, err := tsql.ParseName(text)
+	name, err := sqltext.ParseName(text)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // Trace is what a call asked for and what came of it, for the audit log and the metrics.
@@ -59,7 +59,7 @@ func (t *target) query(ctx context.Context, request engine.Request, sink result.
 }
 
 func (t *Trace) noteReport(report *engine.Report, err error) {
-	_, refused := errors.AsType[*tsql.Refusal](err)
+	_, refused := errors.AsType[*sqltext.Refusal](err)
 	_, unapproved := errors.AsType[*engine.NeedsApproval](err)
 	t.mu.Lock()
 	defer t.mu.Unlock()

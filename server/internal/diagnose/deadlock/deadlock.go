@@ -9,6 +9,8 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/xmltree"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/shorten"
 )
 
 // Root is the name of a graph's root element.
@@ -116,7 +118,7 @@ func readProcess(n *xmltree.Node, longest int) *Process {
 	}
 	client := []string{n.Attr("loginname"), n.Attr("hostname"), n.Attr("clientapp")}
 	client = slices.DeleteFunc(client, func(part string) bool { return part == "" })
-	p.Client = finding.Excerpt(strings.Join(client, ", "), longest)
+	p.Client = shorten.OneLine(strings.Join(client, ", "), longest)
 
 	// The first frame is the innermost. Its text is "unknown" once the plan has left the cache.
 	frame := n.Child("executionStack", "frame")
@@ -132,8 +134,8 @@ func readProcess(n *xmltree.Node, longest int) *Process {
 		text = batch
 	}
 	p.sql = readStatement(text)
-	p.Statement = finding.SQL(text, longest)
-	if shortBatch := finding.SQL(batch, longest); shortBatch != p.Statement {
+	p.Statement = finding.SQL(tsql.Dialect, text, longest)
+	if shortBatch := finding.SQL(tsql.Dialect, batch, longest); shortBatch != p.Statement {
 		p.Batch = shortBatch
 	}
 	return p

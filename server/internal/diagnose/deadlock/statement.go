@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
@@ -22,12 +23,12 @@ type statement struct {
 
 func readStatement(text string) statement {
 	s := statement{names: map[string]bool{}}
-	tokens := tsql.Stream{Source: text, Tokens: tsql.Lex(text)}
+	tokens := tsql.NewStream(text)
 	for i, token := range tokens.Tokens {
 		if token.IsName() {
 			s.names[strings.ToLower(tokens.Identifier(i))] = true
 		}
-		if token.Kind != tsql.Word {
+		if token.Kind != sqltext.Word {
 			continue
 		}
 		word := strings.ToUpper(tokens.Text(i))

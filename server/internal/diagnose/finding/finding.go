@@ -141,29 +141,6 @@ func Kilobytes(kb float64) string {
 // Percent writes a share of 1.
 func Percent(share float64) string { return strconv.FormatFloat(100*share, 'f', 0, 64) + "%" }
 
-// Excerpt puts text on one line of at most n bytes. For a statement, use SQL.
-func Excerpt(text string, n int) string {
-	var line strings.Builder
-	for word := range strings.FieldsSeq(text) {
-		if line.Len() > 0 {
-			line.WriteByte(' ')
-		}
-		line.WriteString(word[:min(len(word), n+1)])
-		if line.Len() > n {
-			break
-		}
-	}
-	return Cut(line.String(), n)
-}
-
-// Cut keeps at most n bytes, and marks the cut.
-func Cut(text string, n int) string {
-	if len(text) <= n {
-		return text
-	}
-	return strings.ToValidUTF8(text[:n], "") + "..."
-}
-
 // List joins the first few items, and counts the rest.
 func List(items []string, most int) string {
 	if len(items) <= most {

@@ -3,6 +3,8 @@ package finding
 import (
 	"strings"
 	"testing"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
 func TestSQLKeepsItsMeaning(t *testing.T) {
@@ -19,7 +21,7 @@ func TestSQLKeepsItsMeaning(t *testing.T) {
 		"SELECT " + strings.Repeat("a,\n", 30) + "b": "SELECT " + strings.Repeat("a, ", 17) + "a,...",
 		"-- nothing else":                            "-- nothing else",
 	} {
-		if got := SQL(text, 60); got != want {
+		if got := SQL(tsql.Dialect, text, 60); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -4,27 +4,28 @@ import (
 	"math"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/shorten"
 )
 
 // SQL shortens a statement to at most n bytes without changing what it means. Its lines are joined,
 // but a line with "--" keeps its end, since the comment would take in all that follows.
-func SQL(text string, n int) string {
+func SQL(dialect *sqltext.Dialect, text string, n int) string {
 	const mostSkipped = 64 << 10 // of space and comments
 	if len(text)-mostSkipped > n {
 		text = text[:n+mostSkipped]
 	}
-	tokens := tsql.Lex(text)
+	tokens := dialect.Lex(text)
 	short := joinTokens(text, tokens, n, math.MaxInt)
 	if len(short) > n && len(tokens) > 0 {
 		// A banner must not push the statement out, but a short tag often names its author.
 		short = joinTokens(text, tokens, n, n/4)
 	}
-	return Cut(short, n)
+	return shorten.Cut(short, n)
 }
 
 // joinTokens stops once it is past n bytes. It drops the comments that do not fit in commentRoom.
-func joinTokens(text string, tokens []tsql.Token, n, commentRoom int) string {
+func joinTokens(text string, tokens []sqltext.Token, n, commentRoom int) string {
 	var out strings.Builder
 	writeGap := func(gap string) {
 		if gap == "" {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
 // Change is what differs in one statement, each line as "first → second".
@@ -23,7 +24,7 @@ func Compare(first, second *Plan) []Change {
 	changes := []Change{}
 	add := func(s *Statement, differences ...string) {
 		if len(differences) > 0 {
-			changes = append(changes, Change{finding.SQL(s.Text, Brief.text), differences})
+			changes = append(changes, Change{finding.SQL(tsql.Dialect, s.Text, Brief.text), differences})
 		}
 	}
 	for _, s := range before {

@@ -7,7 +7,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/shorten"
 )
 
 // longestSide is how much is shown of each of two things that differ.
@@ -17,11 +19,11 @@ const longestSide = 200
 type wording struct{ tsql.Stream }
 
 func wordingOf(text string) *wording {
-	return &wording{tsql.Stream{Source: text, Tokens: tsql.Lex(text)}}
+	return &wording{*tsql.NewStream(text)}
 }
 
 func (w *wording) word(i int) string {
-	if w.At(i).Kind == tsql.String {
+	if w.At(i).Kind == sqltext.String {
 		return w.Text(i)
 	}
 	return strings.ToLower(w.Text(i))
@@ -68,7 +70,7 @@ func (w *wording) between(head, tail int) string {
 		return ""
 	}
 	text := w.Source[w.Tokens[from].Start:w.Tokens[to-1].End]
-	text = finding.SQL(text, len(text))
+	text = finding.SQL(tsql.Dialect, text, len(text))
 	if from > 0 {
 		text = "..." + text
 	}
@@ -93,5 +95,5 @@ func fromDifference(a, b string) (string, string) {
 		a = "..." + a[start:]
 		b = "..." + b[start:]
 	}
-	return finding.Cut(a, longestSide), finding.Cut(b, longestSide)
+	return shorten.Cut(a, longestSide), shorten.Cut(b, longestSide)
 }

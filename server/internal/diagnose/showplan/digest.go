@@ -10,6 +10,8 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/waits"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/xmltree"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/shorten"
 )
 
 // Digest is a plan as a model should read it.
@@ -100,7 +102,7 @@ func (p *Plan) shorten(findings []finding.Finding, detail Detail) []finding.Find
 	findings = finding.Brief(findings, detail.findingsPerRule)
 	for i := range findings {
 		f := &findings[i]
-		f.Evidence = finding.Excerpt(f.Evidence, 500)
+		f.Evidence = shorten.OneLine(f.Evidence, 500)
 		if len(p.Statements) == 1 {
 			f.Where = strings.TrimPrefix(strings.TrimPrefix(f.Where, "statement 1"), ", ")
 		}
@@ -120,14 +122,14 @@ func (s *Statement) isMinorBeside(costliest *Statement) bool {
 func (s *Statement) digest(detail Detail) StatementDigest {
 	text := strings.TrimSpace(s.Text)
 	if detail != Whole {
-		text = finding.SQL(text, detail.text)
+		text = finding.SQL(tsql.Dialect, text, detail.text)
 	}
 	return StatementDigest{
 		Number:     s.Number,
 		Module:     s.Module,
 		Text:       text,
 		Summary:    s.Summary(),
-		Parameters: finding.Excerpt(s.parameters(), detail.text),
+		Parameters: shorten.OneLine(s.parameters(), detail.text),
 		Tree:       s.tree(detail),
 	}
 }
@@ -226,7 +228,7 @@ func (s *Statement) tree(detail Detail) (lines []string) {
 }
 
 func (op *Operator) line(longestCondition int) string {
-	parts := []string{fmt.Sprint("#", op.ID), op.Name(), op.Object(), percent(op.Share), op.Counts(), finding.Excerpt(op.Condition(), longestCondition)}
+	parts := []string{fmt.Sprint("#", op.ID), op.Name(), op.Object(), percent(op.Share), op.Counts(), shorten.OneLine(op.Condition(), longestCondition)}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
 }
 

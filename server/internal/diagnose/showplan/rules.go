@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/shorten"
 )
 
 // Rule looks at a whole statement, or at each operator that ran.
@@ -105,4 +106,4 @@ var (
 	percent = finding.Percent
 )
 
-func excerpt(expression string) string { return finding.Excerpt(expression, 140) }
+func excerpt(expression string) string { return shorten.OneLine(expression, 140) }

@@ -31,7 +31,7 @@ func (s *Statement) hasHint(words ...string) bool {
 	if !strings.Contains(strings.ToUpper(s.Text), words[len(words)-1]) {
 		return false
 	}
-	tokens := tsql.Stream{Source: s.Text, Tokens: tsql.Lex(s.Text)}
+	tokens := tsql.NewStream(s.Text)
 	for i := range tokens.Tokens {
 		if tokens.Spells(i, words...) {
 			return true

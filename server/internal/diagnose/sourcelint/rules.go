@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // unsafeOperand names a text variable that an expression from token i joins into its result.
@@ -28,7 +28,7 @@ func (m *module) unsafeOperand(i int, target string, joined bool) string {
 			}
 		case m.concatenated[name] != "":
 			return m.concatenated[name]
-		case m.At(i).Kind == tsql.Variable && name != target && !m.numeric[name] && !strings.HasPrefix(name, "@@") && !m.literal[name]:
+		case m.At(i).Kind == sqltext.Variable && name != target && !m.numeric[name] && !strings.HasPrefix(name, "@@") && !m.literal[name]:
 			found = m.Text(i)
 		}
 		if depth < 0 || depth == 0 && m.IsSymbol(i, ",") {
@@ -43,7 +43,7 @@ func (m *module) unsafeOperand(i int, target string, joined bool) string {
 
 // noteAssignment follows which variables hold concatenated text, and which only our own.
 func (m *module) noteAssignment(i int) {
-	if m.At(i).Kind != tsql.Variable || m.inFilter[i] || !m.Is(i-1, "SET", "SELECT", "DECLARE") && !m.IsSymbol(i-1, ",") {
+	if m.At(i).Kind != sqltext.Variable || m.inFilter[i] || !m.Is(i-1, "SET", "SELECT", "DECLARE") && !m.IsSymbol(i-1, ",") {
 		return
 	}
 	name, at := strings.ToLower(m.Text(i)), i+1
@@ -61,7 +61,7 @@ func (m *module) noteAssignment(i int) {
 	if operand := m.unsafeOperand(at+1, name, appends); operand != "" || !appends {
 		m.concatenated[name] = operand
 	}
-	m.literal[name] = m.concatenated[name] == "" && (m.At(at+1).Kind == tsql.String || m.Spells(at+1, "QUOTENAME") || m.literal[name])
+	m.literal[name] = m.concatenated[name] == "" && (m.At(at+1).Kind == sqltext.String || m.Spells(at+1, "QUOTENAME") || m.literal[name])
 }
 
 func concatenatedSQL(m *module, i int) string {
@@ -128,9 +128,9 @@ func catchAll(m *module, i int) string {
 		return ""
 	}
 	switch {
-	case m.At(i).Kind == tsql.Variable && m.Is(i+1, "IS") && m.Is(i+2, "NULL") && (m.Is(i-1, "OR") || m.Is(i+3, "OR")):
+	case m.At(i).Kind == sqltext.Variable && m.Is(i+1, "IS") && m.Is(i+2, "NULL") && (m.Is(i-1, "OR") || m.Is(i+3, "OR")):
 		return m.span(i, i+2)
-	case m.IsSymbol(i-1, "=") && (m.Spells(i, "ISNULL") || m.Is(i, "COALESCE")) && m.At(i+2).Kind == tsql.Variable && m.At(i+4).IsName() && !m.IsSymbol(i+5, "("):
+	case m.IsSymbol(i-1, "=") && (m.Spells(i, "ISNULL") || m.Is(i, "COALESCE")) && m.At(i+2).Kind == sqltext.Variable && m.At(i+4).IsName() && !m.IsSymbol(i+5, "("):
 		return m.span(i, m.groupEnd(i+1)-1)
 	}
 	return ""
@@ -147,7 +147,7 @@ func noLock(m *module, i int) string {
 }
 
 func cursor(m *module, i int) string {
-	if m.Is(i, "CURSOR") && m.At(i-1).Kind != tsql.Variable {
+	if m.Is(i, "CURSOR") && m.At(i-1).Kind != sqltext.Variable {
 		return m.span(max(i-1, 0), i+1)
 	}
 	return ""

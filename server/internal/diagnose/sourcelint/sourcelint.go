@@ -1,4 +1,4 @@
-// Package sourcelint reads a module's source: what it touches, and what is risky in it.
+// Package sourcelint finds risky patterns in the source of a T-SQL module.
 package sourcelint
 
 import (
@@ -7,16 +7,9 @@ import (
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
-
-// Review is what the source shows. What dynamic SQL does is not in it.
-type Review struct {
-	Findings []finding.Finding `json:"findings,omitempty"`
-	Reads    []string          `json:"reads,omitempty"`
-	Writes   []string          `json:"writes,omitempty"`
-	Calls    []string          `json:"calls,omitempty"`
-}
 
 // Rule looks at one token, and returns the evidence if its pattern starts there.
 type Rule struct {
@@ -54,24 +47,25 @@ type module struct {
 	concatenated map[string]string // those that hold another's text, and whose
 }
 
-// Source reviews a module's definition.
-func Source(definition string) Review {
-	m := &module{Stream: tsql.Stream{Source: definition, Tokens: tsql.Lex(definition)}, numeric: map[string]bool{}, literal: map[string]bool{}, concatenated: map[string]string{}}
+// Findings lists what is risky in a module's definition. It has no rules for the other dialects.
+func Findings(dialect *sqltext.Dialect, definition string) (findings []finding.Finding) {
+	if dialect != tsql.Dialect {
+		return nil
+	}
+	m := &module{Stream: *tsql.NewStream(definition), numeric: map[string]bool{}, literal: map[string]bool{}, concatenated: map[string]string{}}
 	m.survey()
-	var review Review
-	review.Reads, review.Writes, review.Calls = m.references()
 	line, counted := 1, 0
 	for i, token := range m.Tokens {
 		m.noteAssignment(i)
 		for _, rule := range Rules {
 			if evidence := rule.check(m, i); evidence != "" {
 				line, counted = line+strings.Count(definition[counted:token.Start], "\n"), int(token.Start)
-				found := rule.Found(rule.severity, fmt.Sprint("line ", line), "%s", finding.SQL(evidence, 120))
-				review.Findings = append(review.Findings, found)
+				found := rule.Found(rule.severity, fmt.Sprint("line ", line), "%s", finding.SQL(tsql.Dialect, evidence, 120))
+				findings = append(findings, found)
 			}
 		}
 	}
-	return review
+	return findings
 }
 
 func (m *module) startsStatement(i int) bool {
@@ -89,7 +83,7 @@ func (m *module) survey() {
 			filtering = append(filtering, filtering[top])
 		case m.IsSymbol(i, ")"):
 			filtering = filtering[:max(top, 1)]
-		case m.Is(i, "WHERE"), m.Is(i, "ON") && m.At(i+1).Kind != tsql.End && !m.Is(i-2, "SET"):
+		case m.Is(i, "WHERE"), m.Is(i, "ON") && m.At(i+1).Kind != sqltext.End && !m.Is(i-2, "SET"):
 			filtering[top] = true
 		case m.startsStatement(i):
 			if filtering[top] = false; top == 0 {
@@ -102,7 +96,7 @@ func (m *module) survey() {
 			for ; start < i; start++ {
 				m.recompiles[start] = true
 			}
-		case m.At(i).Kind == tsql.Variable:
+		case m.At(i).Kind == sqltext.Variable:
 			kind := strings.ToLower(m.Text(i + 1))
 			if slices.Contains([]string{"int", "bigint", "smallint", "tinyint", "bit", "decimal", "numeric", "date", "datetime", "datetime2"}, kind) {
 				m.numeric[strings.ToLower(m.Text(i))] = true
@@ -119,7 +113,4 @@ func (m *module) span(from, to int) string {
 }
 
 // groupEnd is SkipGroup within a bound, so that nested groups cost linear time.
-func (m *module) groupEnd(i int) int {
-	near := tsql.Stream{Source: m.Source, Tokens: m.Tokens[:min(i+200, len(m.Tokens))]}
-	return near.SkipGroup(i)
-}
+func (m *module) groupEnd(i int) int { return m.SkipGroupWithin(i, 200) }

@@ -1,8 +1,9 @@
 package sourcelint
 
 import (
-	"fmt"
 	"testing"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
 func TestRules(t *testing.T) {
@@ -34,7 +35,7 @@ func TestRules(t *testing.T) {
 		for i, sources := range cases[rule.ID] {
 			for _, source := range sources {
 				got := ""
-				for _, f := range Source("CREATE PROCEDURE p AS\n" + source).Findings {
+				for _, f := range Findings(tsql.Dialect, "CREATE PROCEDURE p AS\n"+source) {
 					got += f.Rule + " " + f.Where
 				}
 				if want := []string{rule.ID + " line 2", ""}[i]; got != want {
@@ -42,20 +43,5 @@ func TestRules(t *testing.T) {
 				}
 			}
 		}
-	}
-}
-
-func TestReferences(t *testing.T) {
-	r := Source(`CREATE TRIGGER dbo.tr ON dbo.Orders AFTER INSERT, UPDATE AS
-		WITH recent (id) AS (SELECT id FROM [sales].[Order Lines] l, dbo.Items WITH (NOLOCK) WHERE dbo.IsNew(l.id) = 1)
-		UPDATE c SET n = 1, m = (SELECT x.value('.', 'int') FROM other..T) FROM dbo.Customers AS c JOIN recent ON 1 = 1 JOIN inserted i ON 1 = 1
-		INSERT dbo.Log (a) SELECT a FROM dbo.Split(@s) JOIN #t ON 1 = 1
-		DELETE FROM Old WHERE a IN (1, 2) -- FROM comment
-		MERGE dbo.Totals t USING Staging s ON 1 = 1 WHEN MATCHED THEN UPDATE SET a = 1;
-		FETCH NEXT FROM cur INTO @a
-		EXEC @r = dbo.Notify 'FROM text'`)
-	want := "[Staging dbo.Items other..T sales.[Order Lines]] [Old dbo.Customers dbo.Log dbo.Totals] [dbo.IsNew dbo.Notify dbo.Split]"
-	if got := fmt.Sprint(r.Reads, r.Writes, r.Calls); got != want {
-		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

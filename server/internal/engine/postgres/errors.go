@@ -6,8 +6,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 var errorAdvice = map[string]string{
@@ -29,7 +29,7 @@ func raisedError(raised *pgconn.PgError, line int) error {
 
 // lineOf places an error in the caller's SQL. The server counts characters, from 1, and from the
 // start of whatever we put in front.
-func lineOf(raised *pgconn.PgError, statement *statements.Statement, prefixLength int) int {
+func lineOf(raised *pgconn.PgError, statement *standard.Statement, prefixLength int) int {
 	sql := []rune(statement.SQL())
 	at := min(max(int(raised.Position)-1-prefixLength, 0), len(sql))
 	return statement.Line(len(string(sql[:at])))

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 // These are the functions that a read-only transaction does not stop: they reach other sessions,
@@ -33,7 +33,7 @@ var (
 
 // escapes looks only where a name can call a function: before a bracket, or after a dot, since
 // (0).f means f(0). Anywhere else it is a column, a table or an alias.
-func escapes(s *statements.Statement, i int) bool {
+func escapes(s *standard.Statement, i int) bool {
 	if !s.Is(i+1, "(") && !s.Is(i-1, ".") {
 		return false
 	}
@@ -43,7 +43,7 @@ func escapes(s *statements.Statement, i int) bool {
 }
 
 // irreversible includes ANALYZE, which overwrites a table's row estimate in place.
-func irreversible(s *statements.Statement) bool {
+func irreversible(s *standard.Statement) bool {
 	return s.Is(0, "CALL", "DO", "COPY", "VACUUM", "ANALYZE", "ANALYSE", "CHECKPOINT", "LOAD", "PREPARE") ||
 		s.Is(1, "PREPARED")
 }

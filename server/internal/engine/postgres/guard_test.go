@@ -12,8 +12,8 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 var reads = []string{
@@ -40,9 +40,9 @@ var writes = []string{
 	`SELECT '\', dblink_exec('') --'`, "SELECT 1 AS a$b$, dblink_exec('') AS c$b$", "SELECT 'open",
 }
 
-func passed(sql string) []*statements.Statement {
-	script, err := Driver.Split(sql)
-	if err != nil || Driver.Guard(script) != nil {
+func passed(sql string) []*standard.Statement {
+	script, err := rules.Split(sql)
+	if err != nil || rules.Guard(script) != nil {
 		return nil
 	}
 	return script
@@ -77,7 +77,7 @@ func newJudge(t testing.TB) *judge {
 	}
 	entry := file.Entries[0]
 	name := fmt.Sprint("mcp_test_judge_", os.Getpid())
-	admin := statements.NewPool(entry, Driver)
+	admin := Driver.NewPool(entry)
 	entry.Mode = config.Writable
 	run := func(sql string) {
 		if _, err := admin.Query(context.Background(), engine.Request{SQL: sql}, new(result.Tables)); err != nil {

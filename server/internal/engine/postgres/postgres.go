@@ -5,15 +5,19 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
-// Driver is PostgreSQL's part of a statements.Pool.
-var Driver = &statements.Driver{
-	Syntax:       statements.Syntax{Postgres: true},
+// Driver is the PostgreSQL engine.
+var Driver = engine.Driver{Dialect: standard.Postgres, NewPool: rules.NewPool}
+
+var rules = &statements.Rules{
+	Syntax:       standard.PostgresSyntax,
 	Connect:      connect,
-	Reports:      func(s *statements.Statement) bool { return s.Is(0, "SHOW") },
+	Reports:      func(s *standard.Statement) bool { return s.Is(0, "SHOW") },
 	Escapes:      escapes,
 	Irreversible: irreversible,
 	Lasting:      "If it used a sequence, no rollback restores that.",

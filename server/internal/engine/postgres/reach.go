@@ -8,6 +8,7 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 var (
@@ -31,7 +32,7 @@ func (c *counter) askIfOn() *request {
 }
 
 // plan returns the count to take round a statement, or nil, and the effect as far as it is known.
-func (c *counter) plan(s *statements.Statement, inTransaction bool) (*count, statements.Effect) {
+func (c *counter) plan(s *standard.Statement, inTransaction bool) (*count, statements.Effect) {
 	effect := statements.Effect{Affected: -1}
 	changesRows := s.IsQuery() || s.Is(0, "INSERT", "UPDATE", "DELETE", "MERGE", "WITH", "COPY", "EXECUTE", "EXPLAIN")
 	runsCode := s.Is(0, "DO", "CALL")

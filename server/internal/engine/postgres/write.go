@@ -8,6 +8,7 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/pool"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 // writing is the state of a call that writes.
@@ -94,7 +95,7 @@ func (s *session) beforeStatement() (requests []*request) {
 	return requests
 }
 
-func firstRaised(requests []*request, own *request, statement *statements.Statement) error {
+func firstRaised(requests []*request, own *request, statement *standard.Statement) error {
 	for _, r := range requests {
 		switch {
 		case r.raised == nil:
@@ -108,7 +109,7 @@ func firstRaised(requests []*request, own *request, statement *statements.Statem
 }
 
 // affected is -1 for a WITH ... SELECT, whose count says nothing of the writes inside it.
-func affected(r *request, statement *statements.Statement) int64 {
+func affected(r *request, statement *standard.Statement) int64 {
 	verb, _, _ := strings.Cut(r.tag.String(), " ")
 	counts := slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "MERGE", "COPY"}, verb)
 	if counts || verb == "SELECT" && !statement.Is(0, "WITH") {
@@ -118,7 +119,7 @@ func affected(r *request, statement *statements.Statement) int64 {
 }
 
 // commitsByItself reports whether a statement can take more than one transaction.
-func commitsByItself(s *statements.Statement) bool {
+func commitsByItself(s *standard.Statement) bool {
 	if s.Is(0, "DO") {
 		body := strings.ToLower(s.SQL())
 		return strings.Contains(body, "commit") || strings.Contains(body, "rollback") || strings.Contains(body, "call")

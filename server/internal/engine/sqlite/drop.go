@@ -7,8 +7,9 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 // With foreign keys on, SQLite's DROP TABLE first deletes every row, and so cascades into the
@@ -22,7 +23,7 @@ func (s *session) dropTable(step *statements.Step) error {
 		return err
 	}
 	table := droppedBy(step.Statement)
-	if slices.ContainsFunc(step.Later, func(later *statements.Statement) bool { return madeBy(later) == table }) {
+	if slices.ContainsFunc(step.Later, func(later *standard.Statement) bool { return madeBy(later) == table }) {
 		s.rebuilt = append(s.rebuilt, table)
 	} else if enforced {
 		if err := s.refuseIfReferenced(table, step.Later); err != nil {
@@ -38,7 +39,7 @@ func (s *session) dropTable(step *statements.Step) error {
 }
 
 // droppedBy is the table of a DROP TABLE, in lower case, or "".
-func droppedBy(s *statements.Statement) string {
+func droppedBy(s *standard.Statement) string {
 	if s.Is(0, "DROP") && s.Is(1, "TABLE") {
 		return tableName(s, len(s.Tokens)-1)
 	}
@@ -46,7 +47,7 @@ func droppedBy(s *statements.Statement) string {
 }
 
 // madeBy is the table that a statement creates, or the new name that it gives one, or "".
-func madeBy(s *statements.Statement) string {
+func madeBy(s *standard.Statement) string {
 	last := len(s.Tokens) - 1
 	if s.Is(0, "ALTER") && s.Is(last-2, "RENAME") && s.Is(last-1, "TO") {
 		return tableName(s, last)
@@ -65,23 +66,11 @@ func madeBy(s *statements.Statement) string {
 }
 
 // tableName also reads 'name', which SQLite accepts there.
-func tableName(s *statements.Statement, i int) string {
-	text := s.Text(i)
-	if len(text) < 2 || !strings.ContainsAny(text[:1], "'\"`[") {
-		return asciiLower(text)
+func tableName(s *standard.Statement, i int) string {
+	if s.At(i).Kind == sqltext.String {
+		return sqltext.LowerASCII(sqltext.Unquote(s.Text(i)))
 	}
-	closing := text[len(text)-1:]
-	return asciiLower(strings.ReplaceAll(text[1:len(text)-1], closing+closing, closing))
-}
-
-// asciiLower folds a name as SQLite does.
-func asciiLower(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r + 'a' - 'A'
-		}
-		return r
-	}, name)
+	return sqltext.LowerASCII(s.Identifier(i))
 }
 
 // child is a foreign key into a table. Refers is true of the rows that use it.
@@ -97,17 +86,17 @@ func (s *session) childrenOf(parent string) (children []child, _ error) {
 	return children, err
 }
 
-func (s *session) refuseIfReferenced(table string, later []*statements.Statement) error {
+func (s *session) refuseIfReferenced(table string, later []*standard.Statement) error {
 	children, err := s.childrenOf(table)
 	if err != nil {
 		return err
 	}
 	for _, c := range children {
-		if slices.ContainsFunc(later, func(s *statements.Statement) bool { return droppedBy(s) == asciiLower(c.Name) }) {
+		if slices.ContainsFunc(later, func(s *standard.Statement) bool { return droppedBy(s) == sqltext.LowerASCII(c.Name) }) {
 			continue
 		}
 		var counts []struct{ Rows int64 }
-		sql := `SELECT count(*) AS "rows" FROM ` + dialect.SQLite.AlwaysQuote(c.Name) + " WHERE " + c.Refers
+		sql := `SELECT count(*) AS "rows" FROM ` + standard.SQLite.AlwaysQuote(c.Name) + " WHERE " + c.Refers
 		if err := s.ask(sql, nil, &counts); err != nil {
 			return err
 		}

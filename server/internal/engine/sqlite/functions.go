@@ -7,8 +7,8 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 // registerFunctions adds the functions that our built-in SQL calls, for what no pragma gives.
@@ -80,7 +80,7 @@ type listedColumn struct {
 // columnsOf gives the columns of a view or a virtual table as JSON. If it is broken, the one item
 // says why, where the pragma would fail the whole catalog.
 func columnsOf(ctx sqlite3.Context, args ...sqlite3.Value) {
-	statement, _, err := ctx.Conn().Prepare("SELECT * FROM " + dialect.SQLite.AlwaysQuote(args[0].Text()))
+	statement, _, err := ctx.Conn().Prepare("SELECT * FROM " + standard.SQLite.AlwaysQuote(args[0].Text()))
 	if err != nil {
 		why := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "sqlite3: "), "SQL logic error: ")
 		ctx.ResultRawText(result.JSON([]listedColumn{{Unreadable: why}}))

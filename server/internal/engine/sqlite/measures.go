@@ -8,12 +8,12 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/dialect"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // numberOf is a value as a float, or NULL. CAST would make 0 of any text.
 func numberOf(ctx sqlite3.Context, args ...sqlite3.Value) {
-	if n, ok := asNumber(args[0]); ok && math.Abs(n) < dialect.LargestNumber {
+	if n, ok := asNumber(args[0]); ok && math.Abs(n) < sqltext.LargestNumber {
 		ctx.ResultFloat(n)
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 var (
@@ -26,7 +26,7 @@ var (
 
 // pragmaOf reads PRAGMA [schema.]name, and what follows it after = or in brackets.
 // The name is "" for any other statement.
-func pragmaOf(s *statements.Statement) (name, argument string) {
+func pragmaOf(s *standard.Statement) (name, argument string) {
 	if !s.Is(0, "PRAGMA") {
 		return "", ""
 	}
@@ -40,18 +40,18 @@ func pragmaOf(s *statements.Statement) (name, argument string) {
 	return s.Name(at), argument
 }
 
-func reports(s *statements.Statement) bool {
+func reports(s *standard.Statement) bool {
 	name, argument := pragmaOf(s)
 	return slices.Contains(reportingPragmas, name) || argument == "" && slices.Contains(settingPragmas, name)
 }
 
-func irreversible(s *statements.Statement) bool {
+func irreversible(s *standard.Statement) bool {
 	name, _ := pragmaOf(s)
 	return s.Is(0, "VACUUM", "ATTACH") || s.Is(0, "PRAGMA") && !reports(s) && !slices.Contains(reversiblePragmas, name)
 }
 
 // switchesKeys reads PRAGMA foreign_keys = ON or OFF.
-func switchesKeys(s *statements.Statement) (on, isSwitch bool) {
+func switchesKeys(s *standard.Statement) (on, isSwitch bool) {
 	name, argument := pragmaOf(s)
 	value := strings.Trim(argument, `=("'`)
 	on = slices.Contains([]string{"1", "on", "yes", "true"}, value)

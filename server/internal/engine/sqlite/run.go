@@ -11,11 +11,12 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 // run runs one statement, with a reading's prefix, parameters and output, and reports whether
 // SQLite takes it for one that writes.
-func (s *session) run(statement *statements.Statement, how *statements.Reading) (writes bool, err error) {
+func (s *session) run(statement *standard.Statement, how *statements.Reading) (writes bool, err error) {
 	defer func() {
 		if fault := recover(); fault != nil { // how the library reports that its memory is full
 			err = fmt.Errorf("SQLite gave up: %v", fault)
@@ -95,7 +96,7 @@ func valueOf(prepared *sqlite3.Stmt, i int) driver.Value {
 	return nil
 }
 
-func failure(err error, statement *statements.Statement) error {
+func failure(err error, statement *standard.Statement) error {
 	if err == nil {
 		return nil
 	}
@@ -117,7 +118,7 @@ func failure(err error, statement *statements.Statement) error {
 
 // ask runs a statement of ours, on the session as it stands.
 func (s *session) ask(sql string, params map[string]any, into any) error {
-	script, err := statements.Syntax{}.Split(sql)
+	script, err := standard.SQLiteSyntax.Split(sql)
 	if err != nil {
 		return err
 	}

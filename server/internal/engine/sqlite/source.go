@@ -3,16 +3,17 @@ package sqlite
 import (
 	"strings"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 // source is a statement of the schema. It is read by tokens, since a name, a string or a comment may hold any word.
 type source struct {
 	sql    string
-	tokens []statements.Token
+	tokens []sqltext.Token
 }
 
-func sourceOf(sql string) source { return source{sql, statements.Syntax{}.Lex(sql)} }
+func sourceOf(sql string) source { return source{sql, standard.SQLiteSyntax.Lex(sql)} }
 
 // is reports whether a token is the keyword or symbol.
 func (s source) is(i int, word string) bool {

@@ -10,15 +10,20 @@ import (
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/vfs/memdb"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
-// Driver is SQLite's part of a statements.Pool.
-var Driver = &statements.Driver{
+// Driver is the SQLite engine.
+var Driver = engine.Driver{Dialect: standard.SQLite, NewPool: rules.NewPool}
+
+var rules = &statements.Rules{
+	Syntax:       standard.SQLiteSyntax,
 	Connect:      connect,
 	Reports:      reports,
-	Escapes:      func(s *statements.Statement, i int) bool { return s.Is(i+1, "(") && s.Name(i) == "load_extension" },
+	Escapes:      func(s *standard.Statement, i int) bool { return s.Is(i+1, "(") && s.Name(i) == "load_extension" },
 	Irreversible: irreversible,
 	Explain:      "EXPLAIN QUERY PLAN ",
 	Plan:         planText,

@@ -46,7 +46,7 @@ func (p *Pool) Explain(ctx context.Context, database, sql string) (plans []strin
 		return nil
 	})
 	if raised, ok := errors.AsType[*engine.ServerErrors](err); ok && raised.Has(showplanDenied) {
-		err = fmt.Errorf("%w It needs: GRANT SHOWPLAN TO %s", err, engine.Grantee(p.Entry().Login))
+		err = fmt.Errorf("%w It needs: GRANT SHOWPLAN TO %s", err, engine.Grantee(p.Entry()))
 	}
 	return plans, answered, err
 }

@@ -18,8 +18,13 @@ type Pool struct {
 	entra *entraTokens
 }
 
-// NewPool dials nothing. The entry must be unlocked.
-func NewPool(entry *config.Entry) *Pool {
+// Driver is the SQL Server engine.
+var Driver = engine.Driver{
+	Dialect: tsql.Dialect,
+	NewPool: func(entry *config.Entry) engine.Pool { return newPool(entry) },
+}
+
+func newPool(entry *config.Entry) *Pool {
 	p := &Pool{entra: &entraTokens{login: entry.Login}}
 	p.Pool = pool.New(entry, p.connect)
 	return p

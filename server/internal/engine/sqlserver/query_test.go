@@ -29,7 +29,7 @@ func pastTheGuard(t *testing.T, pool *Pool, database, sql string) *engine.Report
 
 func onePool(entry config.Entry) *Pool {
 	entry.PoolSize = 1 // so that each call waits for the clean-up of the one before
-	return NewPool(&entry)
+	return newPool(&entry)
 }
 
 func TestAWritePastTheGuardIsRolledBack(t *testing.T) {

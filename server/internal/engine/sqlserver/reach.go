@@ -10,6 +10,7 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
@@ -28,10 +29,12 @@ type reachFinder struct {
 
 // touch is one way in which a table is changed.
 type touch struct {
-	tsql.Name
+	sqltext.Name
 	action  string // INSERT, UPDATE or DELETE
 	columns []string
 }
+
+func (t touch) table() string { return tsql.Dialect.Format(t.Name) }
 
 func newReachFinder(p *Pool, database string) *reachFinder {
 	return &reachFinder{pool: p, home: cmp.Or(database, p.Entry().Database), seen: map[string]bool{}}
@@ -77,9 +80,10 @@ func (f *reachFinder) touchesOf(m tsql.Modification, database string) (touches [
 	return touches
 }
 
-func nameIn(database string, parts []string) tsql.Name {
-	padded := append(make([]string, 3), parts...)[len(parts):]
-	return tsql.Name{Database: cmp.Or(padded[0], database), Schema: padded[1], Object: padded[2]}
+func nameIn(database string, parts []string) sqltext.Name {
+	name, _ := sqltext.NameOf(parts)
+	name.Database = cmp.Or(name.Database, database)
+	return name
 }
 
 func actionsOf(m tsql.Modification) (actions []string) {
@@ -96,7 +100,7 @@ func actionsOf(m tsql.Modification) (actions []string) {
 }
 
 func (f *reachFinder) once(t touch) []touch {
-	if !f.isNew(fmt.Sprint(t)) {
+	if !f.isNew(fmt.Sprint(t.table(), t.action, t.columns)) {
 		return nil
 	}
 	return []touch{t}
@@ -188,7 +192,7 @@ func (f *reachFinder) read(ctx context.Context, database string, touches []touch
 }
 
 // is takes a name without a schema for both of the places where the server would look.
-func (l *links) is(p parent, name tsql.Name) bool {
+func (l *links) is(p parent, name sqltext.Name) bool {
 	inSchema := strings.EqualFold(p.ParentSchema, cmp.Or(name.Schema, "dbo")) ||
 		name.Schema == "" && p.ParentSchema == l.login[0].DefaultSchema
 	return inSchema && strings.EqualFold(p.ParentName, name.Object)
@@ -204,11 +208,11 @@ func (f *reachFinder) step(t touch, l *links) (next []touch) {
 		if !l.is(key.parent, t.Name) || action == "NO_ACTION" || t.action == "INSERT" || t.action == "UPDATE" && !assigned {
 			continue
 		}
-		child := touch{tsql.Name{Database: t.Database, Schema: key.ChildSchema, Object: key.ChildName}, "UPDATE", []string{key.ChildColumn}}
+		child := touch{sqltext.Name{Database: t.Database, Schema: key.ChildSchema, Object: key.ChildName}, "UPDATE", []string{key.ChildColumn}}
 		if t.action == "DELETE" && action == "CASCADE" {
 			child = touch{Name: child.Name, action: "DELETE"}
 		}
-		f.add(child.String(), fmt.Sprintf("ON %s %s from %s", t.action, strings.ReplaceAll(action, "_", " "), t.Name))
+		f.add(child.table(), fmt.Sprintf("ON %s %s from %s", t.action, strings.ReplaceAll(action, "_", " "), t.table()))
 		next = append(next, f.once(child)...)
 	}
 	for _, trigger := range l.triggers {
@@ -218,19 +222,19 @@ func (f *reachFinder) step(t touch, l *links) (next []touch) {
 		}
 	}
 	if slices.ContainsFunc(l.standIns, func(p parent) bool { return l.is(p, t.Name) }) {
-		f.Miss(fmt.Sprintf("keys and triggers of the tables behind %s, a view or a synonym", t.Name))
+		f.Miss(fmt.Sprintf("keys and triggers of the tables behind %s, a view or a synonym", t.table()))
 	}
 	return next
 }
 
 // fire follows what a trigger writes, if the touch sets it off.
 func (f *reachFinder) fire(t touch, name, definition string) (next []touch) {
-	trigger := fmt.Sprintf("trigger %s on %s", tsql.QuoteIfNeeded(name), t.Name)
+	trigger := fmt.Sprintf("trigger %s on %s", tsql.QuoteIfNeeded(name), t.table())
 	if definition == "" {
 		f.Miss("what " + trigger + " does: its source cannot be read")
 		return nil
 	}
-	source := &tsql.Stream{Source: definition, Tokens: tsql.Lex(definition)}
+	source := tsql.NewStream(definition)
 	fires, runsCode := readTrigger(source, t.action)
 	if !fires {
 		return nil
@@ -240,7 +244,7 @@ func (f *reachFinder) fire(t touch, name, definition string) (next []touch) {
 	}
 	for _, m := range tsql.ModificationsIn(source) {
 		if len(m.Target) > 0 && len(m.Target) <= 3 {
-			f.add(nameIn(t.Database, m.Target).String(), m.Verb+" in "+trigger)
+			f.add(tsql.Dialect.Format(nameIn(t.Database, m.Target)), m.Verb+" in "+trigger)
 		}
 		next = append(next, f.touchesOf(m, t.Database)...)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/pool"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
@@ -63,7 +64,7 @@ func (w *writer) preview() (p engine.Preview) {
 	}
 	for _, m := range w.script.Modifications() {
 		if !m.Filtered && (m.Verb == "UPDATE" || m.Verb == "DELETE") && len(p.Warnings) < mostWarnings {
-			p.Warnings = append(p.Warnings, engine.NoWhere(m.Verb, tsql.LineAt(w.script.Source, m.At)))
+			p.Warnings = append(p.Warnings, engine.NoWhere(m.Verb, sqltext.LineAt(w.script.Source, m.At)))
 		}
 	}
 	if slices.ContainsFunc(w.script.Batches, func(b tsql.Batch) bool { return b.RunsOtherCode() }) {
@@ -225,7 +226,7 @@ func (w *writer) stop(remains engine.Remains) {
 		Unit:           engine.Batch,
 		Total:          len(batches),
 		At:             w.finished + 1,
-		Line:           tsql.LineAt(w.script.Source, int(failing.At(0).Start)),
+		Line:           sqltext.LineAt(w.script.Source, int(failing.At(0).Start)),
 		Remains:        remains,
 		Kept:           w.finished,
 		KeptChanges:    tsql.Guard(earlier, nil).Refusal != nil,

@@ -9,19 +9,20 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/pool"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
-// Driver is what is particular to an engine.
-type Driver struct {
-	Syntax
+// Rules are what is particular to an engine.
+type Rules struct {
+	standard.Syntax
 	// Connect logs in, within the entry's time limit.
 	Connect func(entry *config.Entry, database string) (Session, error)
 	// Reports says whether a statement that is no query only shows something.
-	Reports func(*Statement) bool
+	Reports func(*standard.Statement) bool
 	// Escapes says whether token i calls a function that acts outside a transaction.
-	Escapes func(s *Statement, i int) bool
+	Escapes func(s *standard.Statement, i int) bool
 	// Irreversible says whether a statement does what a rollback may not undo.
-	Irreversible func(*Statement) bool
+	Irreversible func(*standard.Statement) bool
 	// Lasting is what may outlast a trial that failed, when it is too late to ask the engine.
 	Lasting string
 	// Explain goes in front of a statement, and Plan words the rows that come back.
@@ -76,7 +77,7 @@ func (o *Output) WantsMore() bool { return !o.Full || o.Finish }
 
 // Reading is a script that only reads. It runs until a statement fails or the sink is full.
 type Reading struct {
-	Script []*Statement
+	Script []*standard.Statement
 	*Output
 	// Prefix goes in front of each statement.
 	Prefix string
@@ -94,10 +95,10 @@ type Reading struct {
 
 // Step is one statement of a write.
 type Step struct {
-	*Statement
+	*standard.Statement
 	*Output
 	// Later are the statements that follow it.
-	Later []*Statement
+	Later []*standard.Statement
 }
 
 // Effect is what a step did.

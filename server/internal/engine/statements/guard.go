@@ -5,10 +5,11 @@ import (
 	"slices"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
-func firstRefusal(script []*Statement, judge func(*Statement) *tsql.Refusal) *tsql.Refusal {
+func firstRefusal(script []*standard.Statement, judge func(*standard.Statement) *sqltext.Refusal) *sqltext.Refusal {
 	for _, s := range script {
 		if refusal := judge(s); refusal != nil {
 			return refusal
@@ -18,15 +19,17 @@ func firstRefusal(script []*Statement, judge func(*Statement) *tsql.Refusal) *ts
 }
 
 // Guard returns the first thing in a script that may write, or nil if it only reads.
-func (d *Driver) Guard(script []*Statement) *tsql.Refusal { return firstRefusal(script, d.mayWrite) }
+func (r *Rules) Guard(script []*standard.Statement) *sqltext.Refusal {
+	return firstRefusal(script, r.mayWrite)
+}
 
 // escapes finds what could outlast a rollback, or be hiding something that could.
-func (d *Driver) escapes(s *Statement) *tsql.Refusal {
+func (r *Rules) escapes(s *standard.Statement) *sqltext.Refusal {
 	for i, token := range s.Tokens {
 		switch {
-		case token.Kind == Unclear:
+		case token.Kind == sqltext.Unclear:
 			return s.Refuse(i, "starts a string, name or comment that cannot be read to its end")
-		case !d.Escapes(s, i):
+		case !r.Escapes(s, i):
 		case s.Is(i+1, "("):
 			return s.Refuse(i, "can act outside the transaction")
 		default:
@@ -38,24 +41,24 @@ func (d *Driver) escapes(s *Statement) *tsql.Refusal {
 }
 
 // mayWrite only tells which way a statement goes. What holds a read to reading is the engine.
-func (d *Driver) mayWrite(s *Statement) *tsql.Refusal {
-	if !s.IsQuery() && !s.Is(0, "WITH", "EXPLAIN") && !d.Reports(s) {
+func (r *Rules) mayWrite(s *standard.Statement) *sqltext.Refusal {
+	if !s.IsQuery() && !s.Is(0, "WITH", "EXPLAIN") && !r.Reports(s) {
 		return s.Refuse(0, "does not start a read")
 	}
 	for i := range s.Tokens {
-		if s.Is(i, "INTO") && !s.Is(i-1, "AS") || s.modifiesAt(i) {
+		if s.Is(i, "INTO") && !s.Is(i-1, "AS") || modifiesAt(s, i) {
 			return s.Refuse(i, "may write")
 		}
 		if s.Is(0, "EXPLAIN") && s.Is(i, "CREATE", "EXECUTE", "REFRESH", "PRAGMA") {
 			return s.Refuse(i, "may write")
 		}
 	}
-	return d.escapes(s)
+	return r.escapes(s)
 }
 
 // modifiesAt tells a verb from a column of that name, which PostgreSQL allows. An INSERT or a MERGE
 // is known by its INTO.
-func (s *Statement) modifiesAt(i int) bool {
+func modifiesAt(s *standard.Statement, i int) bool {
 	if s.Is(i-1, ".", "AS") {
 		return false
 	}
@@ -65,15 +68,15 @@ func (s *Statement) modifiesAt(i int) bool {
 	return s.Is(i, "UPDATE") && (s.Is(i-1, "FOR", "KEY") || s.Name(i+1) != "" && !s.Is(i-1, "SELECT", ",", "BY", "WHERE"))
 }
 
-func (d *Driver) unplannable(s *Statement) *tsql.Refusal {
+func (r *Rules) unplannable(s *standard.Statement) *sqltext.Refusal {
 	if !s.IsQuery() && !s.Is(0, "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE") {
 		return s.Refuse(0, "starts nothing that has a plan")
 	}
-	return d.escapes(s)
+	return r.escapes(s)
 }
 
 // unfit says what speaks against sending a write, whatever the connection's mode.
-func (d *Driver) unfit(req *engine.Request, script []*Statement) error {
+func (r *Rules) unfit(req *engine.Request, script []*standard.Statement) error {
 	for _, s := range script {
 		if s.Is(0, "COPY") && s.Mentions("STDIN", "STDOUT") {
 			return errors.New("not run: COPY has no client to talk to here; use INSERT, or export_query")
@@ -85,7 +88,7 @@ func (d *Driver) unfit(req *engine.Request, script []*Statement) error {
 	if refusal := unpairedControl(script); refusal != nil {
 		return engine.Irreversible(refusal)
 	}
-	if refusal := firstRefusal(script, d.irreversible); refusal != nil {
+	if refusal := firstRefusal(script, r.irreversible); refusal != nil {
 		return engine.Irreversible(refusal)
 	}
 	if refusal := singleModification(script); refusal != nil && req.ExpectRows != nil {
@@ -96,15 +99,15 @@ func (d *Driver) unfit(req *engine.Request, script []*Statement) error {
 
 // unpairedControl lets through a plain BEGIN with its COMMIT, as migrations are written. A dry run
 // leaves those two out.
-func unpairedControl(script []*Statement) *tsql.Refusal {
+func unpairedControl(script []*standard.Statement) *sqltext.Refusal {
 	const reason = "controls the transaction, other than as a plain BEGIN with its COMMIT"
-	var open *Statement
+	var open *standard.Statement
 	for _, s := range script {
 		switch {
 		case !s.ControlsTransaction():
-		case open == nil && s.isPlain("BEGIN", "START"):
+		case open == nil && isPlain(s, "BEGIN", "START"):
 			open = s
-		case open != nil && s.isPlain("COMMIT", "END"):
+		case open != nil && isPlain(s, "COMMIT", "END"):
 			open = nil
 		default:
 			return s.Refuse(0, reason)
@@ -117,7 +120,7 @@ func unpairedControl(script []*Statement) *tsql.Refusal {
 }
 
 // isPlain reports whether it is one of the verbs, with no option that a dry run would lose.
-func (s *Statement) isPlain(verbs ...string) bool {
+func isPlain(s *standard.Statement, verbs ...string) bool {
 	for i := 1; i < len(s.Tokens); i++ {
 		if !s.Is(i, "TRANSACTION", "WORK", "DEFERRED", "IMMEDIATE", "EXCLUSIVE") {
 			return false
@@ -126,14 +129,14 @@ func (s *Statement) isPlain(verbs ...string) bool {
 	return s.Is(0, verbs...)
 }
 
-func (d *Driver) irreversible(s *Statement) *tsql.Refusal {
-	if d.Irreversible(s) {
+func (r *Rules) irreversible(s *standard.Statement) *sqltext.Refusal {
+	if r.Irreversible(s) {
 		return s.Refuse(0, "does what a rollback may not undo")
 	}
-	return d.escapes(s)
+	return r.escapes(s)
 }
 
-func singleModification(script []*Statement) *tsql.Refusal {
+func singleModification(script []*standard.Statement) *sqltext.Refusal {
 	first := script[0]
 	switch {
 	case len(script) > 1:
@@ -147,20 +150,20 @@ func singleModification(script []*Statement) *tsql.Refusal {
 }
 
 // preview finds each UPDATE or DELETE that has no WHERE of its own.
-func preview(script []*Statement) (p engine.Preview) {
+func preview(script []*standard.Statement) (p engine.Preview) {
 	for _, s := range script {
 		if !s.Is(0, "UPDATE", "DELETE", "WITH", "EXPLAIN") {
 			continue
 		}
-		for _, verb := range s.unlimited() {
-			p.Warnings = append(p.Warnings, engine.NoWhere(s.Text(verb), s.lineOf(verb)))
+		for _, verb := range unlimited(s) {
+			p.Warnings = append(p.Warnings, engine.NoWhere(s.Text(verb), s.LineOf(verb)))
 		}
 	}
 	return p
 }
 
 // unlimited lists the first few verbs that no WHERE follows within their own brackets.
-func (s *Statement) unlimited() (verbs []int) {
+func unlimited(s *standard.Statement) (verbs []int) {
 	const none, most = -1, 10
 	waiting := []int{none} // for each open bracket
 	for i := range s.Tokens {
@@ -173,7 +176,7 @@ func (s *Statement) unlimited() (verbs []int) {
 			waiting = waiting[:top]
 		case s.Is(i, "WHERE"):
 			waiting[top] = none
-		case s.modifiesAt(i) && !s.Is(i-1, "FOR", "KEY", "THEN", "DO"):
+		case modifiesAt(s, i) && !s.Is(i-1, "FOR", "KEY", "THEN", "DO"):
 			waiting[top] = i
 		}
 	}

@@ -15,30 +15,30 @@ import (
 // Pool implements engine.Pool.
 type Pool struct {
 	*pool.Pool
-	driver *Driver
+	rules *Rules
 }
 
 // NewPool dials nothing.
-func NewPool(entry *config.Entry, driver *Driver) *Pool {
-	connect := func(database string) (pool.Session, error) { return driver.Connect(entry, database) }
-	return &Pool{pool.New(entry, connect), driver}
+func (r *Rules) NewPool(entry *config.Entry) engine.Pool {
+	connect := func(database string) (pool.Session, error) { return r.Connect(entry, database) }
+	return &Pool{pool.New(entry, connect), r}
 }
 
 // Query is the one way in for a caller's SQL. The report is never nil.
 func (p *Pool) Query(ctx context.Context, req engine.Request, sink result.Sink) (*engine.Report, error) {
 	report := new(engine.Report)
-	script, err := engine.ParseOnce(&req, p.Entry(), p.driver.Split)
+	script, err := engine.ParseOnce(&req, p.Entry(), p.rules.Split)
 	if err != nil {
 		return report, err
 	}
 	output := &Output{Sink: sink, Log: &report.Log}
-	refusal := p.driver.Guard(script)
+	refusal := p.rules.Guard(script)
 	if refusal == nil && req.ExpectRows == nil {
 		err = p.queryRead(ctx, &req, &Reading{Script: script, Output: output}, report)
 	} else {
 		err = req.Admit(p.Entry(), engine.Write{
 			Refusal: refusal,
-			Unfit:   p.driver.unfit(&req, script),
+			Unfit:   p.rules.unfit(&req, script),
 			Preview: func() engine.Preview { return preview(script) },
 		})
 		if err == nil {
@@ -89,7 +89,7 @@ func (p *Pool) Read(ctx context.Context, reads engine.Reads) engine.Answers {
 func (p *Pool) readPending(ctx context.Context, s Session, c *engine.Collector) error {
 	var readings []*Reading
 	for _, statement := range c.Pending() {
-		script, err := p.driver.Split(statement.SQL)
+		script, err := p.rules.Split(statement.SQL)
 		if err != nil {
 			return err
 		}
@@ -103,18 +103,18 @@ func (p *Pool) readPending(ctx context.Context, s Session, c *engine.Collector) 
 
 // Explain returns the engine's own plan for each statement.
 func (p *Pool) Explain(ctx context.Context, database, sql string) (plans []string, answered string, _ error) {
-	script, err := p.driver.Split(sql)
+	script, err := p.rules.Split(sql)
 	if err != nil {
 		return nil, "", err
 	}
-	if refusal := firstRefusal(script, p.driver.unplannable); refusal != nil {
+	if refusal := firstRefusal(script, p.rules.unplannable); refusal != nil {
 		return nil, "", fmt.Errorf("not sent: %w. Send only the statements to be planned", refusal)
 	}
 	var tables result.Tables
-	reading := &Reading{Script: script, Output: &Output{Sink: &tables}, Prefix: p.driver.Explain}
+	reading := &Reading{Script: script, Output: &Output{Sink: &tables}, Prefix: p.rules.Explain}
 	answered, err = p.read(ctx, database, p.Entry().RequestTimeout, reading)
 	for _, table := range tables {
-		plans = append(plans, p.driver.Plan(table))
+		plans = append(plans, p.rules.Plan(table))
 	}
 	return plans, answered, err
 }

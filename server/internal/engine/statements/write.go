@@ -8,14 +8,15 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/pool"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
 // writer sends one script, and keeps track of what stays of it.
 type writer struct {
-	driver  *Driver
+	rules   *Rules
 	session Session
 	request *engine.Request
-	script  []*Statement
+	script  []*standard.Statement
 	output  *Output
 	report  *engine.Report
 
@@ -44,12 +45,12 @@ func (c *changes) add(more changes) {
 
 // write sends the script once, and never cancels it at a cap.
 func (p *Pool) write(
-	ctx context.Context, req *engine.Request, script []*Statement, output *Output, report *engine.Report,
+	ctx context.Context, req *engine.Request, script []*standard.Statement, output *Output, report *engine.Report,
 ) error {
 	output.Finish = true
 	usage := pool.Usage{Database: req.Database, Timeout: req.Timeout, Verify: true}
 	return p.Use(ctx, usage, func(ctx context.Context, s pool.Session) error {
-		w := &writer{driver: p.driver, session: s.(Session), request: req, script: script, output: output, report: report}
+		w := &writer{rules: p.rules, session: s.(Session), request: req, script: script, output: output, report: report}
 		report.Database = w.session.Database()
 		if err := w.begin(ctx); err != nil {
 			return fmt.Errorf("not run: %w", err)
@@ -78,7 +79,7 @@ func (w *writer) begin(ctx context.Context) error {
 
 // command runs a statement of our own.
 func (w *writer) command(ctx context.Context, sql string) error {
-	script, _ := w.driver.Split(sql)
+	script, _ := w.rules.Split(sql)
 	_, err := w.session.Write(ctx, &Step{Statement: script[0], Output: &Output{Sink: new(result.Tables)}})
 	return err
 }
@@ -116,7 +117,7 @@ func (w *writer) apply(ctx context.Context) error {
 	}
 	effect, _ := w.session.EndWrite(ctx) // what is committed cannot fail any more
 	w.warn(effect.Warning)
-	if !w.kept.any && slices.ContainsFunc(w.script, (*Statement).RollsBack) {
+	if !w.kept.any && slices.ContainsFunc(w.script, (*standard.Statement).RollsBack) {
 		w.report.RolledBack()
 	} else {
 		w.report.Applied()
@@ -131,7 +132,7 @@ func (w *writer) commit(statements int) {
 }
 
 // remainsAfter says what stays of a statement that failed.
-func (w *writer) remainsAfter(err error, statement *Statement, wasInTransaction bool) engine.Remains {
+func (w *writer) remainsAfter(err error, statement *standard.Statement, wasInTransaction bool) engine.Remains {
 	switch {
 	case wasInTransaction && !statement.Commits(), !w.mayChange(statement) && !statement.Commits():
 		return engine.NoneRemains
@@ -144,9 +145,9 @@ func (w *writer) remainsAfter(err error, statement *Statement, wasInTransaction 
 }
 
 // mayChange is true of a SELECT, which can call a function that writes.
-func (w *writer) mayChange(s *Statement) bool {
+func (w *writer) mayChange(s *standard.Statement) bool {
 	isSetting := s.Is(0, "SET", "RESET", "LOCK") || s.Is(0, "PRAGMA") && s.Mentions("foreign_keys")
-	return !isSetting && !s.ControlsTransaction() && !w.driver.Reports(s)
+	return !isSetting && !s.ControlsTransaction() && !w.rules.Reports(s)
 }
 
 func (w *writer) stop(index int, remains engine.Remains) {
@@ -207,14 +208,14 @@ func (w *writer) try(ctx context.Context) error {
 		}
 		if err := w.step(ctx, i); err != nil {
 			w.report.RolledBack()
-			w.warn(w.driver.Lasting)
+			w.warn(w.rules.Lasting)
 			return w.failure(ctx, i, err)
 		}
 	}
 	deferred, err := w.session.EndWrite(ctx)
 	if err != nil {
 		w.report.RolledBack()
-		w.warn(w.driver.Lasting)
+		w.warn(w.rules.Lasting)
 		return fmt.Errorf("it could not be committed: %w", err)
 	}
 	w.pending.add(changes{tables: deferred.Tables})

@@ -1,5 +1,7 @@
 package tsql
 
+import "github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+
 // This file judges SQL that the server compiles and does not run: for an estimated plan, or to
 // describe its result.
 
@@ -14,7 +16,7 @@ const (
 )
 
 // CheckPlanOnly refuses a script that could run, here or elsewhere, while it is being planned.
-func CheckPlanOnly(script *Script) *Refusal {
+func CheckPlanOnly(script *Script) *sqltext.Refusal {
 	for b := range script.Batches {
 		if r := script.Batches[b].checkCompileOnly(0); r != nil {
 			return r
@@ -23,12 +25,12 @@ func CheckPlanOnly(script *Script) *Refusal {
 	return nil
 }
 
-func (s *Stream) checkCompileOnly(depth int) *Refusal {
+func (s *Stream) checkCompileOnly(depth int) *sqltext.Refusal {
 	for i, t := range s.Tokens {
 		switch {
-		case t.Kind == Unclear:
+		case t.Kind == sqltext.Unclear:
 			return s.refuseUnclear(i)
-		case t.Kind != Word && t.Kind != Quoted:
+		case t.Kind != sqltext.Word && t.Kind != sqltext.Quoted:
 			continue
 		case s.opensRemoteData(i):
 			return s.refuse(i, asksOtherServer)
@@ -43,9 +45,9 @@ func (s *Stream) checkCompileOnly(depth int) *Refusal {
 }
 
 // checkCompiledText judges the literal SQL that token i takes, if any: it is compiled with the rest.
-func (s *Stream) checkCompiledText(i, depth int) *Refusal {
+func (s *Stream) checkCompiledText(i, depth int) *sqltext.Refusal {
 	var text *embedded
-	var refusal *Refusal
+	var refusal *sqltext.Refusal
 	switch {
 	case s.Is(i, "EXEC", "EXECUTE") && s.IsSymbol(i+1, "("):
 		text, refusal = s.embeddedAt(i + 2)
@@ -68,7 +70,7 @@ func (s *Stream) opensRemoteData(i int) bool {
 func (s *Stream) changesPlanMode(i int) bool {
 	switch s.keywordEvenIfQuoted(i) {
 	case "SHOWPLAN_XML", "SHOWPLAN_ALL", "SHOWPLAN_TEXT", "NOEXEC", "PARSEONLY", "FMTONLY":
-		return s.Is(i-1, "SET") || s.IsSymbol(i-1, ",") && (s.At(i).Kind == Word || s.Is(i+1, "ON", "OFF"))
+		return s.Is(i-1, "SET") || s.IsSymbol(i-1, ",") && (s.At(i).Kind == sqltext.Word || s.Is(i+1, "ON", "OFF"))
 	case "XML", "PROFILE":
 		return s.Is(s.listStart(i)-1, "STATISTICS")
 	}

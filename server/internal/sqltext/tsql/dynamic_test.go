@@ -3,6 +3,8 @@ package tsql
 import (
 	"strings"
 	"testing"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // asDynamicSQL gives the ways to run the SQL from literals.
@@ -80,7 +82,7 @@ func TestNoAdviceListsAProcedureThatRunsAnything(t *testing.T) {
 }
 
 func TestDynamicSQLSharesTheVerdict(t *testing.T) {
-	got := Guard(mustParse(t, "USE a; EXEC ('USE b; EXEC Report')"), []Name{{Object: "Report"}})
+	got := Guard(mustParse(t, "USE a; EXEC ('USE b; EXEC Report')"), []sqltext.Name{{Object: "Report"}})
 	if want := (Verdict{LeavesState: true, CallsListed: true, LastUse: "a"}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // OtherDatabases lists the databases that a script moves to or acts in by name, each with where it
@@ -13,7 +15,7 @@ func (s *Script) OtherDatabases() (found []DatabaseUse) {
 	add := func(name, how string, offset int) {
 		known := slices.ContainsFunc(found, func(use DatabaseUse) bool { return use.Name == name })
 		if name != "" && !known && len(found) < most {
-			found = append(found, DatabaseUse{name, fmt.Sprintf("%s on line %d", how, LineAt(s.Source, offset))})
+			found = append(found, DatabaseUse{name, fmt.Sprintf("%s on line %d", how, sqltext.LineAt(s.Source, offset))})
 		}
 	}
 	for b := range s.Batches {
@@ -50,16 +52,7 @@ func (s *Stream) RunsOtherCode() bool {
 	if s.definesModule() {
 		return false
 	}
-	return s.callsWithoutExec(s.firstStatement()) || s.has("EXEC", "EXECUTE")
-}
-
-func (s *Stream) has(words ...string) bool {
-	for i := range s.Tokens {
-		if s.Is(i, words...) {
-			return true
-		}
-	}
-	return false
+	return s.callsWithoutExec(s.firstStatement()) || s.Mentions("EXEC", "EXECUTE")
 }
 
 // OnlyModifiesRows reports whether all that the batch can change is rows, by statements whose
@@ -71,7 +64,7 @@ func (s *Stream) OnlyModifiesRows() bool {
 			return false
 		}
 	}
-	return !s.RunsOtherCode() && !s.has("ADD", "ALTER", "BACKUP", "CHECKPOINT", "CREATE", "DBCC", "DENY", "DROP", "GRANT",
+	return !s.RunsOtherCode() && !s.Mentions("ADD", "ALTER", "BACKUP", "CHECKPOINT", "CREATE", "DBCC", "DENY", "DROP", "GRANT",
 		"KILL", "OPENDATASOURCE", "OPENQUERY", "OPENROWSET", "RECONFIGURE", "RESTORE", "REVOKE", "SHUTDOWN", "TRUNCATE",
 		"UPDATETEXT", "WRITETEXT")
 }
@@ -83,14 +76,14 @@ func (s *Stream) IsOneDefinition() bool {
 	if s.definesModule() {
 		return true
 	}
-	if !s.Is(first, "CREATE", "ALTER", "DROP", "TRUNCATE") || s.has("DATABASE", "RESUMABLE", "REORGANIZE", "ALL") {
+	if !s.Is(first, "CREATE", "ALTER", "DROP", "TRUNCATE") || s.Mentions("DATABASE", "RESUMABLE", "REORGANIZE", "ALL") {
 		return false
 	}
 	for i := first + 1; i < len(s.Tokens); i = max(i+1, s.SkipGroup(i)) {
 		continues := s.Is(i, "IF") && s.Is(i+1, "EXISTS") && !s.IsSymbol(i+2, "(") ||
 			s.Is(i, "ALTER", "DROP") && s.Is(i+1, "COLUMN", "CONSTRAINT") ||
 			s.Is(i, "SET") && s.Is(i+1, "NULL", "DEFAULT") ||
-			s.IsSymbol(i, ";") && s.At(i+1).Kind == End
+			s.IsSymbol(i, ";") && s.At(i+1).Kind == sqltext.End
 		startsAnother := s.endsStatementBefore(i) || s.startsModification(i) || s.Is(i, "STATISTICS") && s.Is(i-1, "UPDATE")
 		if startsAnother && !continues || s.Is(first, "DROP") && s.IsSymbol(i, ",") {
 			return false
@@ -105,7 +98,7 @@ func IsOneTransaction(batches []Batch) bool {
 	begun := false
 	for b := range batches {
 		s := &batches[b].Stream
-		if s.RunsOtherCode() || !s.definesModule() && s.has("COMMIT", "ROLLBACK", "GOTO") {
+		if s.RunsOtherCode() || !s.definesModule() && s.Mentions("COMMIT", "ROLLBACK", "GOTO") {
 			return false
 		}
 		for i := 0; i < len(s.Tokens) && !begun; i++ {

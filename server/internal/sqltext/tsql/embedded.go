@@ -3,6 +3,8 @@ package tsql
 import (
 	"slices"
 	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // This file reads the SQL that a statement hands to the server as text, as in EXEC ('...').
@@ -30,7 +32,7 @@ type embedded struct {
 }
 
 // stringAt returns the value of the string literal at i, unless a server might see another.
-func (s *Stream) stringAt(i int) (string, *Refusal) {
+func (s *Stream) stringAt(i int) (string, *sqltext.Refusal) {
 	prefix, body, _ := strings.Cut(s.Text(i), "'")
 	switch {
 	case strings.Contains(body, "\\\n") || strings.Contains(body, "\\\r"):
@@ -42,12 +44,12 @@ func (s *Stream) stringAt(i int) (string, *Refusal) {
 }
 
 // embeddedAt reads the literals from token i. It gives nil, and no refusal, for any other expression.
-func (s *Stream) embeddedAt(i int) (*embedded, *Refusal) {
+func (s *Stream) embeddedAt(i int) (*embedded, *sqltext.Refusal) {
 	e := &embedded{outer: s, first: i, last: i}
-	for s.At(e.last).Kind == String && s.IsSymbol(e.last+1, "+") {
+	for s.At(e.last).Kind == sqltext.String && s.IsSymbol(e.last+1, "+") {
 		e.last += 2
 	}
-	if s.At(e.last).Kind != String || !s.endsArgument(e.last+1) {
+	if s.At(e.last).Kind != sqltext.String || !s.endsArgument(e.last+1) {
 		return nil, nil
 	}
 	var text strings.Builder
@@ -68,12 +70,12 @@ func (s *Stream) embeddedAt(i int) (*embedded, *Refusal) {
 }
 
 // locate moves a refusal of the embedded text to its place in the text around it.
-func (e *embedded) locate(r *Refusal) *Refusal {
+func (e *embedded) locate(r *sqltext.Refusal) *sqltext.Refusal {
 	if r == nil {
 		return nil
 	}
-	r.offset = e.outerOffset(r.offset)
-	r.Line = LineAt(e.outer.Source, r.offset)
+	r.Offset = e.outerOffset(r.Offset)
+	r.Line = sqltext.LineAt(e.outer.Source, r.Offset)
 	return r
 }
 
@@ -101,7 +103,7 @@ var statementArguments = []string{"@stmt", "@statement", "@tsql"}
 
 // argumentText reads the arguments "statement [, parameter list]" of the routine named at token call,
 // as embeddedAt does. They go by position, whatever names they are given.
-func (s *Stream) argumentText(call int) (*embedded, *Refusal) {
+func (s *Stream) argumentText(call int) (*embedded, *sqltext.Refusal) {
 	at := call + 1
 	if s.IsSymbol(at, "(") {
 		at++
@@ -117,12 +119,12 @@ func (s *Stream) argumentText(call int) (*embedded, *Refusal) {
 }
 
 // checkParameterList makes sure that the list stays in its place: the server runs "(list)statement".
-func (s *Stream) checkParameterList(call, i int) *Refusal {
+func (s *Stream) checkParameterList(call, i int) *sqltext.Refusal {
 	i = s.skipArgumentName(i, "@params", "@parameters", "@browse_information_mode")
-	if (s.Is(i, "NULL", "DEFAULT") || s.At(i).Kind == Number) && s.endsArgument(i+1) {
+	if (s.Is(i, "NULL", "DEFAULT") || s.At(i).Kind == sqltext.Number) && s.endsArgument(i+1) {
 		return nil
 	}
-	if s.At(i).Kind != String || !s.endsArgument(i+1) {
+	if s.At(i).Kind != sqltext.String || !s.endsArgument(i+1) {
 		return s.refuse(call, badParameterList)
 	}
 	list, refusal := s.stringAt(i)
@@ -134,7 +136,7 @@ func (s *Stream) checkParameterList(call, i int) *Refusal {
 
 func isParameterList(list string) bool {
 	source := "(" + list + ")\n"
-	s := Stream{Source: source, Tokens: Lex(source)}
+	s := *NewStream(source)
 	depth := 0
 	for i, t := range s.Tokens {
 		switch {
@@ -142,11 +144,11 @@ func isParameterList(list string) bool {
 			depth++
 		case s.IsSymbol(i, ")"):
 			depth--
-		case t.Kind == Unclear || s.IsSymbol(i, ";"):
+		case t.Kind == sqltext.Unclear || s.IsSymbol(i, ";"):
 			return false
-		case i == 1 && t.Kind != Variable:
+		case i == 1 && t.Kind != sqltext.Variable:
 			return false
-		case t.keyword.reserved() && !s.Is(i, "AS", "CURSOR", "DOUBLE", "NATIONAL", "NULL", "VARYING"):
+		case t.Keyword.IsReserved() && !s.Is(i, "AS", "CURSOR", "DOUBLE", "NATIONAL", "NULL", "VARYING"):
 			return false
 		}
 		if depth == 0 {
@@ -158,7 +160,7 @@ func isParameterList(list string) bool {
 
 // isArgumentName reports whether token i starts "@name =", for one of the names in lower case.
 func (s *Stream) isArgumentName(i int, names ...string) bool {
-	return s.At(i).Kind == Variable && s.IsSymbol(i+1, "=") && slices.Contains(names, strings.ToLower(s.Text(i)))
+	return s.At(i).Kind == sqltext.Variable && s.IsSymbol(i+1, "=") && slices.Contains(names, strings.ToLower(s.Text(i)))
 }
 
 func (s *Stream) skipArgumentName(i int, names ...string) int {
@@ -171,9 +173,9 @@ func (s *Stream) skipArgumentName(i int, names ...string) int {
 // endsCall reports whether token i is past the arguments of a procedure.
 func (s *Stream) endsCall(i int) bool {
 	t := s.At(i)
-	isLabel := t.Kind == Word && s.IsSymbol(i+1, ":")
-	isKeyword := t.keyword.reserved() && !s.Is(i, "AS", "COLLATE", "DEFAULT", "NULL")
-	return t.Kind == End || s.IsSymbol(i, ";") || isLabel || isKeyword
+	isLabel := t.Kind == sqltext.Word && s.IsSymbol(i+1, ":")
+	isKeyword := t.Keyword.IsReserved() && !s.Is(i, "AS", "COLLATE", "DEFAULT", "NULL")
+	return t.Kind == sqltext.End || s.IsSymbol(i, ";") || isLabel || isKeyword
 }
 
 func (s *Stream) endsArgument(i int) bool { return s.IsSymbol(i, ",)") || s.endsCall(i) }

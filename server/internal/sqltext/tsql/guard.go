@@ -1,9 +1,11 @@
 package tsql
 
+import "github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+
 // Verdict is what the guard learnt of a script.
 type Verdict struct {
 	// Refusal is the first thing that may write, or nil if the script only reads.
-	Refusal *Refusal
+	Refusal *sqltext.Refusal
 	// LeavesState: the session needs a reset afterwards, not only a rollback.
 	LeavesState bool
 	// Lingers: the session holds state that not every engine's reset undoes, so it must be closed.
@@ -18,7 +20,7 @@ type Verdict struct {
 // Guard decides whether a script only reads. What it does not recognise, it refuses. Temporary
 // tables, table variables, harmless system reports, the listed procedures, and literal dynamic SQL
 // that holds no more than these pass.
-func Guard(script *Script, listed []Name) Verdict {
+func Guard(script *Script, listed []sqltext.Name) Verdict {
 	state := &scriptState{listed: listed}
 	for i := range script.Batches {
 		g := guard{Stream: &script.Batches[i].Stream, scriptState: state}
@@ -33,7 +35,7 @@ func Guard(script *Script, listed []Name) Verdict {
 // scriptState is what the batches of a script share, dynamic ones included.
 type scriptState struct {
 	Verdict
-	listed     []Name
+	listed     []sqltext.Name
 	holdsLocks bool // until the transaction ends
 	waits      bool
 }
@@ -60,7 +62,7 @@ const (
 	writesToServerLog = "writes to the server's error log"
 )
 
-func (g *guard) batch() *Refusal {
+func (g *guard) batch() *sqltext.Refusal {
 	g.cleared = -1
 	first := g.firstStatement()
 	start := g.statementStart
@@ -78,25 +80,25 @@ func (g *guard) batch() *Refusal {
 	return g.temps.check(g.Stream)
 }
 
-func (g *guard) token(i int) *Refusal {
+func (g *guard) token(i int) *sqltext.Refusal {
 	t := g.Tokens[i]
 	switch {
-	case t.Kind == Unclear:
+	case t.Kind == sqltext.Unclear:
 		return g.refuseUnclear(i)
 	case i == g.cleared:
-	case t.keyword != 0:
+	case t.Keyword != 0:
 		return g.keyword(i)
-	case t.Kind == Symbol:
+	case t.Kind == sqltext.Symbol:
 		if g.Source[t.Start] == ';' {
 			g.inMerge = false
 			return g.statementStart(i + 1)
 		}
-	case t.Kind != Word && t.Kind != Quoted:
+	case t.Kind != sqltext.Word && t.Kind != sqltext.Quoted:
 	case g.isTemp(i):
 		g.temps.mention(g.Stream, i)
 	case g.IsSymbol(i+1, "(") && g.isNamed(i, describingFunction):
 		return g.describe(i)
-	case t.Kind == Quoted:
+	case t.Kind == sqltext.Quoted:
 		return g.locking(i, g.keywordEvenIfQuoted(i))
 	}
 	return nil
@@ -104,12 +106,12 @@ func (g *guard) token(i int) *Refusal {
 
 // statementStart checks a place where a statement must begin. Reserved words pass here because
 // keyword judges them wherever they stand.
-func (g *guard) statementStart(i int) *Refusal {
-	for g.At(i).Kind == Word && g.IsSymbol(i+1, ":") { // a label
+func (g *guard) statementStart(i int) *sqltext.Refusal {
+	for g.At(i).Kind == sqltext.Word && g.IsSymbol(i+1, ":") { // a label
 		i += 2
 	}
 	switch {
-	case g.startsStatement(i), g.At(i).Kind == Unclear:
+	case g.startsStatement(i), g.At(i).Kind == sqltext.Unclear:
 		return nil
 	case g.startsUnreservedStatement(i):
 		return g.refuse(i, mayWrite)
@@ -117,8 +119,8 @@ func (g *guard) statementStart(i int) *Refusal {
 	return g.refuse(i, unknownStatement)
 }
 
-func (g *guard) keyword(i int) *Refusal {
-	word := g.Tokens[i].Keyword()
+func (g *guard) keyword(i int) *sqltext.Refusal {
+	word := g.wordAt(i)
 	switch word {
 	case "ADD", "BACKUP", "BULK", "CHECKPOINT", "DENY", "GRANT", "KILL", "RECONFIGURE",
 		"REVERT", "REVOKE", "SETUSER", "SHUTDOWN", "TRIGGER", "UPDATETEXT", "WRITETEXT":
@@ -157,7 +159,7 @@ func (g *guard) keyword(i int) *Refusal {
 			g.LeavesState = true
 		}
 	case "SET":
-		g.LeavesState = g.LeavesState || g.At(i+1).Kind != Variable
+		g.LeavesState = g.LeavesState || g.At(i+1).Kind != sqltext.Variable
 	case "CURSOR", "RAND": // RAND(n) seeds the session
 		g.LeavesState = true
 	}
@@ -172,7 +174,7 @@ func (g *guard) keyword(i int) *Refusal {
 
 // escapesRollback says why keyword i would end or outlive the transaction around it, if it would.
 func (s *Stream) escapesRollback(i int) string {
-	switch s.Tokens[i].Keyword() {
+	switch s.wordAt(i) {
 	case "COMMIT", "ROLLBACK", "SAVE":
 		return endsTransaction
 	case "OPENDATASOURCE", "OPENQUERY", "OPENROWSET":
@@ -224,8 +226,8 @@ func (s *Stream) isRaiseErrorOption(i int) bool {
 // listStart returns the first word of the comma-separated list of words that ends at token i.
 // It stops at an earlier copy of the word, which was judged already, so the guard stays linear.
 func (s *Stream) listStart(i int) int {
-	word := s.At(i).keyword
-	for s.IsSymbol(i-1, ",") && s.At(i-2).Kind == Word && s.At(i-2).keyword != word {
+	word := s.At(i).Keyword
+	for s.IsSymbol(i-1, ",") && s.At(i-2).Kind == sqltext.Word && s.At(i-2).Keyword != word {
 		i -= 2
 	}
 	return i

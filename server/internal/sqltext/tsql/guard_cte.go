@@ -1,5 +1,7 @@
 package tsql
 
+import "github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+
 // This file accepts an UPDATE or DELETE through a common table expression over a temporary table,
 // which is the usual way to remove duplicates.
 
@@ -32,7 +34,7 @@ func (g *guard) noteCommonTables(with int) {
 func (g *guard) noteCommonTable(name string, source int) {
 	table, isTemp := g.common.temps[g.Identifier(source)]
 	isTemp = isTemp && g.At(source).IsName() && !g.IsSymbol(source+1, ".")
-	if g.At(source).Kind == Variable || g.tempTable(source) >= 0 {
+	if g.At(source).Kind == sqltext.Variable || g.tempTable(source) >= 0 {
 		table, isTemp = source, true
 	}
 	if !isTemp {

@@ -1,11 +1,13 @@
 package tsql
 
+import "github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+
 // This file lets dynamic SQL through when its text is literal and passes the guard itself.
 
 const notLiteral = "takes SQL that is only known when it runs; write that SQL as one N'...' literal"
 
 // executeText judges the EXEC ( ... ) at token i.
-func (g *guard) executeText(i int) *Refusal {
+func (g *guard) executeText(i int) *sqltext.Refusal {
 	text, refusal := g.embeddedAt(i + 2)
 	if refusal != nil {
 		return refusal
@@ -26,7 +28,7 @@ func (g *guard) executeText(i int) *Refusal {
 }
 
 // executeSQL judges a call of sp_executesql, whose name ends at token i.
-func (g *guard) executeSQL(i int) *Refusal {
+func (g *guard) executeSQL(i int) *sqltext.Refusal {
 	text, refusal := g.soleArgumentText(i)
 	if refusal != nil {
 		return refusal
@@ -35,7 +37,7 @@ func (g *guard) executeSQL(i int) *Refusal {
 }
 
 // describe judges a call that only compiles its text, whose name ends at token i.
-func (g *guard) describe(i int) *Refusal {
+func (g *guard) describe(i int) *sqltext.Refusal {
 	text, refusal := g.soleArgumentText(i)
 	if refusal != nil {
 		return refusal
@@ -44,7 +46,7 @@ func (g *guard) describe(i int) *Refusal {
 }
 
 // soleArgumentText also refuses a later argument that an engine which goes by names would take for the text.
-func (g *guard) soleArgumentText(call int) (*embedded, *Refusal) {
+func (g *guard) soleArgumentText(call int) (*embedded, *sqltext.Refusal) {
 	text, refusal := g.argumentText(call)
 	if refusal != nil {
 		return nil, refusal
@@ -62,7 +64,7 @@ func (g *guard) soleArgumentText(call int) (*embedded, *Refusal) {
 }
 
 // dynamic judges text as a batch of its own: no alias or common table expression reaches into it.
-func (g *guard) dynamic(call int, text *embedded) *Refusal {
+func (g *guard) dynamic(call int, text *embedded) *sqltext.Refusal {
 	if g.depth >= deepestEmbedding {
 		return g.refuse(call, nestedTooDeeply)
 	}

@@ -3,18 +3,20 @@ package tsql
 import (
 	"slices"
 	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // HarmlessDBCC are the DBCC commands that only report, whatever their arguments.
 var HarmlessDBCC = strings.Fields(`DBINFO HELP INPUTBUFFER LOGINFO MEMORYSTATUS OPENTRAN OUTPUTBUFFER PROCCACHE
 SHOW_STATISTICS SHOWCONTIG SHOWFILESTATS TRACESTATUS USEROPTIONS`)
 
-func (g *guard) execute(i int) *Refusal {
+func (g *guard) execute(i int) *sqltext.Refusal {
 	if g.IsSymbol(i+1, "(") {
 		return g.executeText(i)
 	}
 	at := i + 1
-	if g.At(at).Kind == Variable && g.IsSymbol(at+1, "=") {
+	if g.At(at).Kind == sqltext.Variable && g.IsSymbol(at+1, "=") {
 		at += 2
 	}
 	if !g.At(at).IsName() {
@@ -23,19 +25,19 @@ func (g *guard) execute(i int) *Refusal {
 	return g.procedure(at)
 }
 
-func (g *guard) procedure(i int) *Refusal {
+func (g *guard) procedure(i int) *sqltext.Refusal {
 	g.LeavesState = true
 	parts, arguments := g.NameAt(i)
-	name, ok := nameOf(parts)
+	name, ok := sqltext.NameOf(parts)
 	switch {
 	case !ok:
 		return g.refuse(i, "names a procedure on another server, or none")
-	case slices.ContainsFunc(g.listed, name.matches):
+	case slices.ContainsFunc(g.listed, func(listed sqltext.Name) bool { return reaches(name, listed) }):
 		g.CallsListed = true
 		return nil
-	case name.isSystem() && g.isNamed(arguments-1, "sp_executesql"):
+	case isSystem(name) && g.isNamed(arguments-1, "sp_executesql"):
 		return g.executeSQL(arguments - 1)
-	case name.isSystem() && g.isNamed(arguments-1, describingProcedures...):
+	case isSystem(name) && g.isNamed(arguments-1, describingProcedures...):
 		return g.describe(arguments - 1)
 	}
 	reason := g.objection(name, arguments)
@@ -47,28 +49,28 @@ func (g *guard) procedure(i int) *Refusal {
 	}
 	r := g.refuse(i, reason)
 	if len(parts) > 1 {
-		r.Word = name.String()
+		r.Word = Dialect.Format(name)
 	}
 	return r
 }
 
 // isSystem: SQL Server looks for sp_ and xp_ names in sys first, unless another schema is given.
-func (n Name) isSystem() bool {
-	return isASCII(n.Object) && (n.inDbo() || strings.EqualFold(n.Schema, "sys"))
+func isSystem(n sqltext.Name) bool {
+	return isASCII(n.Object) && (inDbo(n) || strings.EqualFold(n.Schema, "sys"))
 }
 
-func (n Name) inDbo() bool { return n.Schema == "" || strings.EqualFold(n.Schema, "dbo") }
+func inDbo(n sqltext.Name) bool { return n.Schema == "" || strings.EqualFold(n.Schema, "dbo") }
 
-// matches reports whether a call to n reaches the listed procedure. No schema means dbo, and an
+// reaches reports whether a call to n reaches the listed procedure. No schema means dbo, and an
 // sp_ procedure is also found in master.
-func (n Name) matches(listed Name) bool {
-	schema := func(name Name) string {
+func reaches(n, listed sqltext.Name) bool {
+	schema := func(name sqltext.Name) string {
 		if name.Schema == "" {
 			return "dbo"
 		}
 		return name.Schema
 	}
-	database := func(name Name) string {
+	database := func(name sqltext.Name) string {
 		if strings.EqualFold(name.Database, "master") && strings.HasPrefix(strings.ToLower(name.Object), "sp_") {
 			return ""
 		}
@@ -78,7 +80,7 @@ func (n Name) matches(listed Name) bool {
 		strings.EqualFold(database(n), database(listed))
 }
 
-func (g *guard) dbcc(i int) *Refusal {
+func (g *guard) dbcc(i int) *sqltext.Refusal {
 	command := strings.ToUpper(g.Text(i + 1))
 	argument := func(at int, want string) bool {
 		return strings.EqualFold(strings.Trim(g.Text(at), "'"), want) && g.IsSymbol(at+1, ")")

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // This file holds the reads of the server's own machine: backup files, folders and the registry.
@@ -37,7 +39,7 @@ const (
 
 // literalAt is the value of a plain string literal at i, or "" for anything else.
 func (s *Stream) literalAt(i int) string {
-	if s.At(i).Kind != String || !s.endsArgument(i+1) {
+	if s.At(i).Kind != sqltext.String || !s.endsArgument(i+1) {
 		return ""
 	}
 	value, _ := s.stringAt(i) // "" if it is in doubt
@@ -67,7 +69,7 @@ func (s *Stream) readsHarmlessKey(i int) bool {
 
 // backupListing reads a RESTORE at token i that only lists what a local backup file holds, and
 // returns the index after it.
-func (s *Stream) backupListing(i int) (next int, _ *Refusal) {
+func (s *Stream) backupListing(i int) (next int, _ *sqltext.Refusal) {
 	if !s.Is(i+1, "HEADERONLY", "FILELISTONLY", "LABELONLY") || !s.Is(i+2, "FROM") {
 		return i, s.refuse(i, mayWrite)
 	}

@@ -1,6 +1,10 @@
 package tsql
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+)
 
 // This file refuses reads that would get in the way of other sessions.
 
@@ -26,10 +30,10 @@ func (g *guard) noteHints(with int) {
 }
 
 // locking judges token i, which spells the keyword, as a table hint or an isolation level.
-func (g *guard) locking(i int, word string) *Refusal {
+func (g *guard) locking(i int, word string) *sqltext.Refusal {
 	inHints := i < g.hints.end
 	mayBeHint := inHints || g.IsSymbol(i-1, "(")
-	isBare := g.At(i).Kind == Word
+	isBare := g.At(i).Kind == sqltext.Word
 	switch word {
 	case "TABLOCKX", "UPDLOCK", "XLOCK":
 		if isBare || mayBeHint {
@@ -60,9 +64,9 @@ func (s *Stream) raisesDeadlockPriority(i int) bool {
 		value++
 	}
 	switch s.At(value).Kind {
-	case Variable:
+	case sqltext.Variable:
 		return true
-	case Number:
+	case sqltext.Number:
 		return s.Text(value) != "0"
 	}
 	return strings.Contains(strings.ToUpper(s.Text(value)), "HIGH")

@@ -3,6 +3,8 @@ package tsql
 import (
 	"slices"
 	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // This file knows the system's procedures: which only report, and what to say of the rest.
@@ -41,18 +43,18 @@ var (
 )
 
 // objection says why a procedure may not be called with the arguments at token i, or is "".
-func (s *Stream) objection(name Name, i int) string {
+func (s *Stream) objection(name sqltext.Name, i int) string {
 	procedure := strings.ToLower(name.Object)
 	for database, procedures := range DatabaseProcedures {
 		if !slices.Contains(procedures, procedure) {
 			continue
 		}
-		if strings.EqualFold(name.Database, database) && name.inDbo() && isASCII(name.Database+name.Object) {
+		if strings.EqualFold(name.Database, database) && inDbo(name) && isASCII(name.Database+name.Object) {
 			return ""
 		}
 		return "is only known to be harmless in " + database + "; call it as " + database + ".dbo." + procedure
 	}
-	if !name.isSystem() {
+	if !isSystem(name) {
 		return objectionToUnknown(procedure)
 	}
 	switch {
@@ -94,7 +96,7 @@ func objectionToUnknown(procedure string) string {
 // hasAtMost reports whether the arguments at token i are none, or only the named one.
 func (s *Stream) hasAtMost(i int, argument string) bool {
 	i = s.skipArgumentName(i, argument)
-	if t := s.At(i); t.Kind == String || t.Kind == Variable || t.IsName() {
+	if t := s.At(i); t.Kind == sqltext.String || t.Kind == sqltext.Variable || t.IsName() {
 		i++
 	}
 	// sp_configure;1 'x', 1 is a numbered call, which statementStart refuses.

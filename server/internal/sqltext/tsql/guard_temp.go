@@ -1,6 +1,10 @@
 package tsql
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+)
 
 // This file holds the one kind of write that the guard lets through: to a table that dies with
 // the session.
@@ -10,11 +14,11 @@ const notTemporary = "may write; only #temporary tables and @table variables can
 // isTemp reports whether token i is a local temporary name. A ##global table is shared.
 func (s *Stream) isTemp(i int) bool {
 	t := s.At(i)
-	if t.Kind != Word && t.Kind != Quoted {
+	if t.Kind != sqltext.Word && t.Kind != sqltext.Quoted {
 		return false
 	}
 	name := s.Source[t.Start:t.End]
-	if t.Kind == Quoted {
+	if t.Kind == sqltext.Quoted {
 		name = name[1:]
 	}
 	return name[0] == '#' && !strings.HasPrefix(name, "##")
@@ -33,7 +37,7 @@ func (s *Stream) tempTable(i int) int {
 
 // target accepts a table variable or a temporary table at i as the object of a write.
 func (g *guard) target(i int) (next int, ok bool) {
-	if g.At(i).Kind == Variable {
+	if g.At(i).Kind == sqltext.Variable {
 		return i + 1, true
 	}
 	last := g.tempTable(i)
@@ -44,7 +48,7 @@ func (g *guard) target(i int) (next int, ok bool) {
 	return last + 1, true
 }
 
-func (g *guard) into(i int) *Refusal {
+func (g *guard) into(i int) *sqltext.Refusal {
 	g.LeavesState = true
 	if _, ok := g.target(i + 1); !ok {
 		return g.refuse(i, notTemporary)
@@ -53,7 +57,7 @@ func (g *guard) into(i int) *Refusal {
 }
 
 // modification judges INSERT, UPDATE, DELETE and MERGE.
-func (g *guard) modification(i int) *Refusal {
+func (g *guard) modification(i int) *sqltext.Refusal {
 	isHint := g.Is(i, "MERGE") && g.Is(i+1, "JOIN", "UNION")
 	isMergeAction := g.inMerge && g.Is(i-1, "THEN") && !g.Is(i, "MERGE") &&
 		(g.Is(i+1, "SET", "VALUES", "DEFAULT", "WHEN", "OUTPUT", "OPTION") || g.IsSymbol(i+1, "(;"))
@@ -136,7 +140,7 @@ func (g *guard) aliasOfTemp(alias int) bool {
 // givesTempTheName reports whether a temporary table or table variable at i has the alias.
 func (s *Stream) givesTempTheName(i int, alias string) bool {
 	last := i
-	if s.At(i).Kind != Variable {
+	if s.At(i).Kind != sqltext.Variable {
 		last = s.tempTable(i)
 	}
 	at := s.skipOptional(last+1, "AS")
@@ -144,7 +148,7 @@ func (s *Stream) givesTempTheName(i int, alias string) bool {
 }
 
 // definition judges CREATE, ALTER, DROP and TRUNCATE.
-func (g *guard) definition(i int) *Refusal {
+func (g *guard) definition(i int) *sqltext.Refusal {
 	g.LeavesState = true
 	at := i + 1
 	if g.Is(i, "CREATE") && !g.Is(at, "TABLE") {
@@ -216,7 +220,7 @@ func (n *tempNames) mention(s *Stream, i int) {
 	}
 }
 
-func (n *tempNames) check(s *Stream) *Refusal {
+func (n *tempNames) check(s *Stream) *sqltext.Refusal {
 	if len(n.written) == 0 {
 		return nil
 	}

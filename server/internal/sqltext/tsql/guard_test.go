@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 func guardCases(t testing.TB) (cases struct{ Allow, Refuse []string }) {
@@ -52,7 +54,7 @@ func TestRefusalNamesWordAndLine(t *testing.T) {
 }
 
 func TestListedProcedures(t *testing.T) {
-	listed := []Name{{Object: "sp_WhoIsActive"}, {Database: "dba", Schema: "rpt", Object: "Sizes"}}
+	listed := []sqltext.Name{{Object: "sp_WhoIsActive"}, {Database: "dba", Schema: "rpt", Object: "Sizes"}}
 	for sql, want := range map[string]bool{
 		"sp_whoisactive @get_plans = 1": true, "EXEC master.dbo.sp_WhoIsActive": true, "EXEC [dba].[rpt].[Sizes]": true,
 		"EXEC evil.sp_WhoIsActive": false, "EXEC other..sp_WhoIsActive": false, "EXEC rpt.Sizes": false,
@@ -101,10 +103,10 @@ func respell(random *rand.Rand, sql string) string {
 	tokens := Lex(sql)
 	for i, token := range tokens {
 		text := sql[token.Start:token.End]
-		if token.Kind == Unclear { // what follows it is not known to be tokens
+		if token.Kind == sqltext.Unclear { // what follows it is not known to be tokens
 			return out.String() + sql[token.Start:]
 		}
-		if token.Kind == Word {
+		if token.Kind == sqltext.Word {
 			text = strings.Map(func(r rune) rune {
 				if r < 128 && isLetter(byte(r)) && random.IntN(2) == 0 {
 					return r ^ 0x20
@@ -114,9 +116,9 @@ func respell(random *rand.Rand, sql string) string {
 		}
 		out.WriteString(text)
 		switch next := min(i+1, len(tokens)-1); {
-		case token.Keyword() == "GO" || tokens[next].Keyword() == "GO":
+		case spelling(token.Keyword) == "GO" || spelling(tokens[next].Keyword) == "GO":
 			out.WriteString("\n")
-		case token.Kind == Symbol && strings.Contains("$\\£-/*", text):
+		case token.Kind == sqltext.Symbol && strings.Contains("$\\£-/*", text):
 			out.WriteString("\n")
 		default:
 			for range 1 + random.IntN(2) {
@@ -185,7 +187,7 @@ func TestTrialChecks(t *testing.T) {
 	}
 }
 
-func expectRefusal(t *testing.T, sql string, got *Refusal, word string) {
+func expectRefusal(t *testing.T, sql string, got *sqltext.Refusal, word string) {
 	t.Helper()
 	if (got == nil) != (word == "") || got != nil && got.Word != word {
 		t.Errorf("%q: got %v, want a refusal of %q", sql, got, word)

@@ -3,6 +3,8 @@ package tsql
 import (
 	"strings"
 	"unicode"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // reserved words cannot be names unless quoted. The rest of the language's words can.
@@ -31,32 +33,34 @@ RESUMABLE TABLOCK`
 
 const longestKeyword = len("IMPLICIT_TRANSACTIONS")
 
-// keyword indexes keywords. Zero is no keyword.
-type keyword uint16
-
 var (
-	keywords   = strings.Fields("- " + reservedWords + " " + plainWords)
-	firstPlain = keyword(1 + len(strings.Fields(reservedWords)))
+	// keywords is indexed by a token's Keyword, without its mark. The first is none.
+	keywords = append([]string{""}, strings.Fields(reservedWords+" "+plainWords)...)
 	// byShape lists the keywords by first letter and length. Most lists hold one word or none.
-	byShape [32][longestKeyword + 1][]keyword
+	byShape [32][longestKeyword + 1][]sqltext.Keyword
 )
 
 func init() {
-	keywords[0] = ""
-	for i, word := range keywords[1:] {
-		list := &byShape[word[0]%32][len(word)]
-		*list = append(*list, keyword(i+1))
+	lastReserved := len(strings.Fields(reservedWords))
+	for i := 1; i < len(keywords); i++ {
+		k := sqltext.Keyword(i)
+		if i <= lastReserved {
+			k |= sqltext.Reserved
+		}
+		list := &byShape[keywords[i][0]%32][len(keywords[i])]
+		*list = append(*list, k)
 	}
 }
 
-func (k keyword) reserved() bool { return k != 0 && k < firstPlain }
+// spelling is a keyword in upper case, or "" for none.
+func spelling(k sqltext.Keyword) string { return keywords[k&^sqltext.Reserved] }
 
-func lookupKeyword(word string) keyword {
+func lookupKeyword(word string) sqltext.Keyword {
 	if len(word) < 2 || len(word) > longestKeyword {
 		return 0
 	}
 	for _, k := range byShape[word[0]%32][len(word)] {
-		if name := keywords[k]; name[1] == word[1]&^0x20 && strings.EqualFold(name, word) {
+		if name := spelling(k); name[1] == word[1]&^0x20 && strings.EqualFold(name, word) {
 			return k
 		}
 	}

@@ -5,44 +5,14 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
-// Kind is the class of a token.
-type Kind uint8
-
-// The kinds of token. Comments and white space are not tokens.
-const (
-	End      Kind = iota // past the last token
-	Word                 // a keyword or a bare name, #temp names included
-	Quoted               // [name] or "name"
-	Variable             // @name or @@name
-	String
-	Number
-	Symbol  // one character
-	Unclear // text that is unfinished, or that a server might split another way
-)
-
-// Token is a span of the source.
-type Token struct {
-	Start, End uint32
-	class
-}
-
-// class is a struct of its own so that the compiler keeps tokens in registers.
-type class struct {
-	keyword keyword
-	Kind    Kind
-	doubt   doubt
-}
-
-// Keyword is the token in upper case if it is a known word, else "".
-func (t Token) Keyword() string { return keywords[t.keyword] }
-
-// IsName reports whether the token can be an identifier.
-func (t Token) IsName() bool { return t.Kind == Quoted || t.Kind == Word && !t.keyword.reserved() }
+type class = sqltext.Class
 
 // doubt says why a token is Unclear.
-type doubt uint8
+type doubt = uint8
 
 const (
 	openString doubt = iota + 1
@@ -65,15 +35,15 @@ var doubts = [...]string{
 }
 
 // Lex splits src into tokens. It never fails: what it cannot be sure of becomes an Unclear token.
-func Lex(src string) []Token {
+func Lex(src string) []sqltext.Token {
 	l := lexer{src: src, lastLineFeed: strings.LastIndexByte(src, '\n')}
-	tokens := make([]Token, 0, len(src)) // never grows; pages that stay unused cost nothing
+	tokens := make([]sqltext.Token, 0, len(src)) // never grows; pages that stay unused cost nothing
 	for l.pos < len(src) {
 		start := l.pos
 		if src[start] == ' ' {
 			l.pos++
-		} else if c := l.scan(); c.Kind != End {
-			tokens = append(tokens, Token{uint32(start), uint32(l.pos), c})
+		} else if c := l.scan(); c.Kind != sqltext.End {
+			tokens = append(tokens, sqltext.Token{Start: uint32(start), End: uint32(l.pos), Class: c})
 		}
 	}
 	return tokens
@@ -85,7 +55,7 @@ type lexer struct {
 	lastLineFeed int
 }
 
-func unclear(why doubt) class { return class{Kind: Unclear, doubt: why} }
+func unclear(why doubt) class { return class{Kind: sqltext.Unclear, Doubt: why} }
 
 func (l *lexer) at(offset int) byte {
 	if l.pos+offset < len(l.src) {
@@ -104,21 +74,21 @@ func (l *lexer) scan() class {
 		l.pos++
 		return class{}
 	case c == '\'':
-		return l.delimited('\'', String, openString)
+		return l.delimited('\'', sqltext.String, openString)
 	case (c == 'N' || c == 'n') && l.at(1) == '\'':
 		l.pos++
-		return l.delimited('\'', String, openString)
+		return l.delimited('\'', sqltext.String, openString)
 	case isLetter(c) || c == '_' || c == '#':
 		return l.word()
 	case isDigit(c) || c == '.' && isDigit(l.at(1)):
 		return l.number()
 	case c == '@':
 		l.skipWord()
-		return class{Kind: Variable}
+		return class{Kind: sqltext.Variable}
 	case c == '[':
-		return l.delimited(']', Quoted, openName)
+		return l.delimited(']', sqltext.Quoted, openName)
 	case c == '"':
-		return l.delimited('"', Quoted, openName)
+		return l.delimited('"', sqltext.Quoted, openName)
 	case c == '-' && l.at(1) == '-':
 		return l.lineComment()
 	case c == '/' && l.at(1) == '*':
@@ -130,7 +100,7 @@ func (l *lexer) scan() class {
 		return l.nonASCII()
 	}
 	l.pos++
-	return class{Kind: Symbol}
+	return class{Kind: sqltext.Symbol}
 }
 
 func (l *lexer) nonASCII() class {
@@ -155,7 +125,7 @@ func (l *lexer) afterCurrency() class {
 	if strings.HasPrefix(strings.TrimLeft(l.src[l.pos:], " "), "--") {
 		return unclear(gluedNumber)
 	}
-	return class{Kind: Symbol}
+	return class{Kind: sqltext.Symbol}
 }
 
 func (l *lexer) word() class {
@@ -165,9 +135,9 @@ func (l *lexer) word() class {
 	}
 	// Engines differ on whether EXEC@p is one word. Only SELECT@@x is harmless either way.
 	if l.at(0) == '@' {
-		if k := lookupKeyword(l.src[start:l.pos]); keywords[k] == "SELECT" {
-			return class{Kind: Word, keyword: k}
-		} else if k.reserved() {
+		if k := lookupKeyword(l.src[start:l.pos]); spelling(k) == "SELECT" {
+			return class{Kind: sqltext.Word, Keyword: k}
+		} else if k.IsReserved() {
 			l.skipWord()
 			return unclear(falseKeyword)
 		}
@@ -175,12 +145,12 @@ func (l *lexer) word() class {
 	ascii := l.skipWord()
 	word := l.src[start:l.pos]
 	if ascii {
-		return class{Kind: Word, keyword: lookupKeyword(word)}
+		return class{Kind: sqltext.Word, Keyword: lookupKeyword(word)}
 	}
 	if imitatesKeyword(word) {
 		return unclear(falseKeyword)
 	}
-	return class{Kind: Word}
+	return class{Kind: sqltext.Word}
 }
 
 func (l *lexer) skipWord() (ascii bool) {
@@ -213,7 +183,7 @@ func (l *lexer) number() class {
 			l.skipWord()
 			return unclear(gluedNumber)
 		}
-		return class{Kind: Number}
+		return class{Kind: sqltext.Number}
 	}
 	l.skip(isDigit)
 	if l.at(0) == '.' {
@@ -231,7 +201,7 @@ func (l *lexer) number() class {
 		}
 		l.skip(isDigit)
 	}
-	return class{Kind: Number}
+	return class{Kind: sqltext.Number}
 }
 
 func (l *lexer) skip(match func(byte) bool) {
@@ -241,7 +211,7 @@ func (l *lexer) skip(match func(byte) bool) {
 }
 
 // delimited reads to the closing character, which is escaped by doubling it.
-func (l *lexer) delimited(closing byte, kind Kind, open doubt) class {
+func (l *lexer) delimited(closing byte, kind sqltext.Kind, open doubt) class {
 	for {
 		l.pos++
 		n := strings.IndexByte(l.src[l.pos:], closing)
@@ -296,6 +266,3 @@ func isHexDigit(c byte) bool { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= '
 func isWordByte(c byte) bool {
 	return isLetter(c) || isDigit(c) || c == '_' || c == '#' || c == '@' || c == '$'
 }
-
-// LineAt is the 1-based line of a byte offset.
-func LineAt(src string, offset int) int { return 1 + strings.Count(src[:offset], "\n") }

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 func TestLex(t *testing.T) {
@@ -35,7 +37,7 @@ func TestLex(t *testing.T) {
 	} {
 		var got []string
 		for _, token := range Lex(src) {
-			got = append(got, map[bool]string{true: "?"}[token.Kind == Unclear]+src[token.Start:token.End])
+			got = append(got, map[bool]string{true: "?"}[token.Kind == sqltext.Unclear]+src[token.Start:token.End])
 		}
 		if strings.Join(got, "|") != want {
 			t.Errorf("%q: got %q, want %q", src, strings.Join(got, "|"), want)
@@ -67,7 +69,7 @@ func TestBatches(t *testing.T) {
 	}
 	for src, want := range map[string]string{
 		"a\nGO 5": "repeat count", "-- nothing": "no statement", "a\n'\x00'": "line 2 holds a NUL",
-		strings.Repeat(" ", MaxScriptBytes+1): "limit is 4 MB",
+		strings.Repeat(" ", sqltext.MaxScriptBytes+1): "limit is 4 MB",
 	} {
 		if _, err := Parse(src); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: got %v, want %q", src, err, want)
@@ -94,18 +96,18 @@ func TestInTransaction(t *testing.T) {
 }
 
 func TestParseName(t *testing.T) {
-	for text, want := range map[string]Name{
-		"Orders": {"", "", "Orders"}, "sales.Order Lines": {"", "sales", "Order Lines"}, "User": {"", "", "User"},
-		` [a.b] . [c]]d] `: {"", "a.b", "c]d"}, `db.."t"`: {"db", "", "t"}, "x'; DROP TABLE t--": {"", "", "x'; DROP TABLE t--"},
+	for text, want := range map[string]sqltext.Name{
+		"Orders": {Object: "Orders"}, "sales.Order Lines": {Schema: "sales", Object: "Order Lines"}, "User": {Object: "User"},
+		` [a.b] . [c]]d] `: {Schema: "a.b", Object: "c]d"}, `db.."t"`: {Database: "db", Object: "t"}, "x'; DROP TABLE t--": {Object: "x'; DROP TABLE t--"},
 	} {
-		got, err := ParseName(text)
-		again, _ := ParseName(got.String())
+		got, err := sqltext.ParseName(text)
+		again, _ := sqltext.ParseName(Dialect.Format(got))
 		if err != nil || got != want || again != want {
 			t.Errorf("%q: got %v, %v, then %v", text, got, err, again)
 		}
 	}
 	for _, text := range []string{"", "a.", "[a", "[a]b", "a.b.c.d"} {
-		if got, err := ParseName(text); err == nil {
+		if got, err := sqltext.ParseName(text); err == nil {
 			t.Errorf("%q: got %v", text, got)
 		}
 	}

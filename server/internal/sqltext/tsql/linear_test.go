@@ -3,11 +3,13 @@ package tsql
 import (
 	"strings"
 	"testing"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // largestScripts are of the most bytes allowed, in the shapes that would make a careless guard quadratic.
 func largestScripts() map[string]string {
-	const room = MaxScriptBytes - 100
+	const room = sqltext.MaxScriptBytes - 100
 	scripts := map[string]string{
 		"nested":   nest("SELECT "+strings.Repeat("(1,", room/3), deepestEmbedding),
 		"declared": "EXEC sp_executesql N'SELECT 1', N'" + strings.Repeat("@a int,", room/7) + "@b int'",

@@ -1,6 +1,10 @@
 package tsql
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+)
 
 // lingering are the words that leave state which some engine keeps across a session's reset.
 var lingering = [...]string{"CONTEXT_INFO", "IDENTITY_INSERT", "SP_SET_SESSION_CONTEXT"}
@@ -9,7 +13,7 @@ var lingering = [...]string{"CONTEXT_INFO", "IDENTITY_INSERT", "SP_SET_SESSION_C
 // only a new login.
 func (s *Stream) lingers() bool {
 	for i, t := range s.Tokens {
-		if t.End-t.Start < shortestLingering || t.Kind == Variable {
+		if t.End-t.Start < shortestLingering || t.Kind == sqltext.Variable {
 			continue
 		}
 		isOnlyRead := s.Is(i, "CONTEXT_INFO") && !s.Is(i-1, "SET") && !s.isValue(i+1)

@@ -4,10 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-)
 
-// MaxScriptBytes is the most SQL that one call may carry.
-const MaxScriptBytes = 4 << 20
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+)
 
 // Script is a caller's SQL, split at its GO lines.
 type Script struct {
@@ -25,13 +24,13 @@ type Batch struct {
 
 // Parse splits src into batches. Batches without a token are dropped.
 func Parse(src string) (*Script, error) {
-	if len(src) > MaxScriptBytes {
+	if len(src) > sqltext.MaxScriptBytes {
 		return nil, fmt.Errorf("the SQL is %.1f MB and the limit is 4 MB; send it in parts", float64(len(src))/(1<<20))
 	}
 	src = strings.TrimPrefix(src, "\uFEFF")
-	all := Stream{Source: src, Tokens: Lex(src)}
+	all := *NewStream(src)
 	if at := strings.IndexByte(src, 0); at >= 0 {
-		return nil, fmt.Errorf("line %d holds a NUL character; write it as CHAR(0)", LineAt(src, at))
+		return nil, fmt.Errorf("line %d holds a NUL character; write it as CHAR(0)", sqltext.LineAt(src, at))
 	}
 	goLines := findGo(&all)
 	script := &Script{Source: src, Batches: make([]Batch, 0, len(goLines)+1)}
@@ -43,13 +42,13 @@ func Parse(src string) (*Script, error) {
 		line += strings.Count(src[counted:start], "\n")
 		counted = start
 		script.Batches = append(script.Batches, Batch{
-			Stream: Stream{Source: src, Tokens: all.Tokens[firstToken:endToken]},
+			Stream: Stream{sqltext.Cursor{Source: src, Tokens: all.Tokens[firstToken:endToken]}},
 			SQL:    src[start:end], FirstLine: line, start: start,
 		})
 	}
 	for _, i := range goLines {
 		t := all.At(i)
-		if all.At(i+1).Kind == Number && !strings.ContainsAny(src[t.End:all.At(i+1).Start], "\r\n") {
+		if all.At(i+1).Kind == sqltext.Number && !strings.ContainsAny(src[t.End:all.At(i+1).Start], "\r\n") {
 			return nil, all.refuse(i, "has a repeat count, which is not supported; use a WHILE loop")
 		}
 		if endsLine(&all, i) {
@@ -68,7 +67,7 @@ func Parse(src string) (*Script, error) {
 func findGo(s *Stream) (found []int) {
 	word := lookupKeyword("GO")
 	for i, t := range s.Tokens {
-		if t.keyword == word && startsLine(s.Source, int(t.Start)) {
+		if t.Keyword == word && startsLine(s.Source, int(t.Start)) {
 			found = append(found, i)
 		}
 	}
@@ -83,7 +82,7 @@ func startsLine(src string, at int) bool {
 // endsLine reports whether only comments follow token i on its line.
 func endsLine(s *Stream, i int) bool {
 	next := s.At(i + 1)
-	return next.Kind == End || strings.ContainsAny(s.Source[s.At(i).End:next.Start], "\r\n")
+	return next.Kind == sqltext.End || strings.ContainsAny(s.Source[s.At(i).End:next.Start], "\r\n")
 }
 
 // InTransaction returns the batch with begin put in front of it, on the same line so that line
@@ -132,7 +131,7 @@ func (s *Stream) leadingIsolationLevel() int {
 
 // startsStatement reports whether token i may follow a semicolon in a batch that reads.
 func (s *Stream) startsStatement(i int) bool {
-	return s.At(i).Kind == End || s.At(i).keyword.reserved() || s.IsSymbol(i, ";(") || s.Is(i, "THROW")
+	return s.At(i).Kind == sqltext.End || s.At(i).Keyword.IsReserved() || s.IsSymbol(i, ";(") || s.Is(i, "THROW")
 }
 
 // callsWithoutExec reports whether a batch that starts at token i runs it as a procedure.
@@ -143,7 +142,7 @@ func (s *Stream) callsWithoutExec(i int) bool {
 // startsUnreservedStatement recognises the statements whose first word is not reserved.
 // All of them write.
 func (s *Stream) startsUnreservedStatement(i int) bool {
-	switch s.At(i).Keyword() {
+	switch s.wordAt(i) {
 	case "ENABLE", "DISABLE":
 		return s.Is(i+1, "TRIGGER")
 	case "GET", "MOVE":
@@ -154,7 +153,7 @@ func (s *Stream) startsUnreservedStatement(i int) bool {
 		return s.Is(i+1, "OBJECT", "DATABASE")
 	case "RECEIVE":
 		isColumn := s.IsSymbol(i-1, ",.=") || s.Is(i-1, "SELECT", "AS", "WHERE", "AND", "OR", "BY", "WHEN", "THEN", "FROM", "JOIN") ||
-			s.At(i+1).Kind == End || s.IsSymbol(i+1, ",.=<>!);") || s.Is(i+1, "FROM", "AS", "IS", "IN", "ON", "WHERE", "END")
+			s.At(i+1).Kind == sqltext.End || s.IsSymbol(i+1, ",.=<>!);") || s.Is(i+1, "FROM", "AS", "IS", "IN", "ON", "WHERE", "END")
 		return !isColumn
 	}
 	return false

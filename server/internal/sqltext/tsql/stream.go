@@ -4,69 +4,45 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
-// Stream is a run of tokens with their source. Every index is safe: out of range gives End.
-type Stream struct {
-	Source string
-	Tokens []Token
+// Stream is a cursor that knows T-SQL.
+type Stream struct{ sqltext.Cursor }
+
+// NewStream lexes some T-SQL.
+func NewStream(source string) *Stream {
+	return &Stream{sqltext.Cursor{Source: source, Tokens: Lex(source)}}
 }
 
-// At returns token i.
-func (s *Stream) At(i int) Token {
-	if uint(i) < uint(len(s.Tokens)) {
-		return s.Tokens[i]
-	}
-	return Token{}
-}
-
-// Text returns token i as written.
-func (s *Stream) Text(i int) string {
-	t := s.At(i)
-	return s.Source[t.Start:t.End]
-}
+// wordAt is token i in upper case if it is a known word, else "".
+func (s *Stream) wordAt(i int) string { return spelling(s.At(i).Keyword) }
 
 // Is reports whether token i is one of the words, unquoted. They are given in upper case, and need
 // not be keywords.
 func (s *Stream) Is(i int, words ...string) bool {
 	t := s.At(i)
-	if t.Kind != Word {
+	if t.Kind != sqltext.Word {
 		return false
 	}
-	if t.keyword != 0 {
-		return slices.Contains(words, t.Keyword())
+	if t.Keyword != 0 {
+		return slices.Contains(words, spelling(t.Keyword))
 	}
-	text := s.Source[t.Start:t.End]
-	return slices.ContainsFunc(words, func(word string) bool {
-		return len(word) == len(text) && strings.EqualFold(word, text)
-	})
-}
-
-// IsSymbol reports whether token i is one of the characters.
-func (s *Stream) IsSymbol(i int, symbols string) bool {
-	t := s.At(i)
-	return t.Kind == Symbol && strings.IndexByte(symbols, s.Source[t.Start]) >= 0
+	return s.Cursor.Is(i, words...)
 }
 
 // isValue reports whether token i is a number or a variable.
-func (s *Stream) isValue(i int) bool { return s.At(i).Kind == Number || s.At(i).Kind == Variable }
-
-// Identifier returns the name that token i stands for, without its quotes.
-func (s *Stream) Identifier(i int) string {
-	text := s.Text(i)
-	if s.At(i).Kind != Quoted {
-		return text
-	}
-	closing := text[len(text)-1:]
-	return strings.ReplaceAll(text[1:len(text)-1], closing+closing, closing)
+func (s *Stream) isValue(i int) bool {
+	return s.At(i).Kind == sqltext.Number || s.At(i).Kind == sqltext.Variable
 }
 
 // keywordEvenIfQuoted is Token.Keyword for the places where [XLOCK] may mean XLOCK.
 func (s *Stream) keywordEvenIfQuoted(i int) string {
-	if s.At(i).Kind == Quoted {
-		return keywords[lookupKeyword(s.Identifier(i))]
+	if s.At(i).Kind == sqltext.Quoted {
+		return spelling(lookupKeyword(s.Identifier(i)))
 	}
-	return s.At(i).Keyword()
+	return s.wordAt(i)
 }
 
 // isNamed reports whether token i is one of the names, quoted or not.
@@ -78,41 +54,6 @@ func (s *Stream) isNamed(i int, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		return len(name) == len(text) && strings.EqualFold(name, text)
 	})
-}
-
-// NameAt reads a dotted name and returns its parts and the index after it. A part that was left
-// out, as in master..sp_who, is "".
-func (s *Stream) NameAt(i int) (parts []string, next int) {
-	for s.At(i).IsName() {
-		parts = append(parts, s.Identifier(i))
-		if i++; !s.IsSymbol(i, ".") {
-			break
-		}
-		for i++; s.IsSymbol(i, "."); i++ {
-			parts = append(parts, "")
-		}
-		if !s.At(i).IsName() {
-			parts = append(parts, "")
-		}
-	}
-	return parts, i
-}
-
-// SkipGroup returns the index after the parenthesised group at i, or i if none starts there.
-func (s *Stream) SkipGroup(i int) int {
-	if !s.IsSymbol(i, "(") {
-		return i
-	}
-	for depth := 0; i < len(s.Tokens); i++ {
-		if s.IsSymbol(i, "(") {
-			depth++
-		} else if s.IsSymbol(i, ")") {
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return i
 }
 
 // skipOptional returns the index after token i if that is one of the keywords, else i.
@@ -132,43 +73,23 @@ func (s *Stream) firstStatement() int {
 	return i
 }
 
-// Refusal names the word that stopped some SQL, and why.
-type Refusal struct {
-	Word   string
-	Line   int
-	Reason string
-	offset int // of the word in the source
-}
-
-func (r *Refusal) Error() string { return fmt.Sprintf("%s on line %d %s", r.Word, r.Line, r.Reason) }
-
-func (s *Stream) refuse(i int, reason string) *Refusal {
+func (s *Stream) refuse(i int, reason string) *sqltext.Refusal {
 	const longestWord = 60
 	t := s.At(i)
 	word := s.Text(i)
 	switch {
-	case t.doubt == strayCharacter:
+	case t.Doubt == strayCharacter:
 		word = fmt.Sprintf("%+q", word)
-	case t.doubt == loneReturn || t.doubt == openComment:
+	case t.Doubt == loneReturn || t.Doubt == openComment:
 		word = word[:2]
-	case t.doubt == openString || t.doubt == openName || t.Kind == String:
+	case t.Doubt == openString || t.Doubt == openName || t.Kind == sqltext.String:
 		word = "The quote" // what follows may be a password
-	case t.keyword != 0:
-		word = t.Keyword()
+	case t.Keyword != 0:
+		word = spelling(t.Keyword)
 	case len(word) > longestWord:
 		word = strings.ToValidUTF8(word[:longestWord], "") + "..."
 	}
-	return &Refusal{Word: word, Line: LineAt(s.Source, int(t.Start)), Reason: reason, offset: int(t.Start)}
+	return &sqltext.Refusal{Word: word, Line: sqltext.LineAt(s.Source, int(t.Start)), Reason: reason, Offset: int(t.Start)}
 }
 
-func (s *Stream) refuseUnclear(i int) *Refusal { return s.refuse(i, doubts[s.At(i).doubt]) }
-
-// Spells reports whether the tokens from i are these words, known keywords or not.
-func (s *Stream) Spells(i int, words ...string) bool {
-	for n, word := range words {
-		if !strings.EqualFold(s.Text(i+n), word) {
-			return false
-		}
-	}
-	return true
-}
+func (s *Stream) refuseUnclear(i int) *sqltext.Refusal { return s.refuse(i, doubts[s.At(i).Doubt]) }

@@ -1,6 +1,10 @@
 package tsql
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+)
 
 // This file judges SQL for the modes that must be able to take it back: dryRun and expectRows.
 
@@ -10,16 +14,16 @@ const (
 )
 
 // CheckReversible refuses a script that a transaction around it could not undo.
-func CheckReversible(script *Script) *Refusal {
+func CheckReversible(script *Script) *sqltext.Refusal {
 	if len(script.Batches) > 1 {
-		return &Refusal{Word: "GO", Line: script.Batches[1].FirstLine, Reason: "starts a second batch"}
+		return &sqltext.Refusal{Word: "GO", Line: script.Batches[1].FirstLine, Reason: "starts a second batch"}
 	}
 	s := &script.Batches[0].Stream
 	if first := s.firstStatement(); s.callsWithoutExec(first) {
 		return s.refuse(first, "would run as a procedure, which may commit")
 	}
 	for i, t := range s.Tokens {
-		if t.Kind == Unclear {
+		if t.Kind == sqltext.Unclear {
 			return s.refuseUnclear(i)
 		}
 		if reason := s.irreversible(i); reason != "" {
@@ -30,7 +34,7 @@ func CheckReversible(script *Script) *Refusal {
 }
 
 func (s *Stream) irreversible(i int) string {
-	switch s.Tokens[i].Keyword() {
+	switch s.wordAt(i) {
 	case "EXEC", "EXECUTE":
 		return "runs code that may commit; send the statements themselves"
 	case "TRY":
@@ -90,7 +94,7 @@ func (s *Stream) irreversibleDefinition(i int) string {
 // SingleModification checks that a reversible script is exactly one INSERT, UPDATE, DELETE or
 // MERGE, and returns how many result sets that statement gives. The caller must count them: a
 // trailing (SELECT ...) is a second statement that tokens cannot tell from a subquery.
-func SingleModification(script *Script) (resultSets int, _ *Refusal) {
+func SingleModification(script *Script) (resultSets int, _ *sqltext.Refusal) {
 	const second = "starts a second statement"
 	s := &script.Batches[0].Stream
 	verb := s.skipCommonTables(s.firstStatement())
@@ -104,7 +108,7 @@ func SingleModification(script *Script) (resultSets int, _ *Refusal) {
 			continue
 		}
 		allowed := !ended
-		switch s.Tokens[i].Keyword() {
+		switch s.wordAt(i) {
 		case "INSERT", "UPDATE", "DELETE":
 			allowed = allowed && s.Is(verb, "MERGE") && s.Is(i-1, "THEN")
 			needsSet = s.Is(i, "UPDATE")
@@ -122,7 +126,7 @@ func SingleModification(script *Script) (resultSets int, _ *Refusal) {
 		case "INTO":
 			resultSets = max(resultSets-1, 0)
 		case "FETCH":
-			allowed = allowed && s.At(i-1).IsName() && !s.Is(i+2, "FROM") && s.At(i+2).Kind != End // OFFSET n ROWS FETCH NEXT n
+			allowed = allowed && s.At(i-1).IsName() && !s.Is(i+2, "FROM") && s.At(i+2).Kind != sqltext.End // OFFSET n ROWS FETCH NEXT n
 		case "ADD", "ALTER", "BEGIN", "BREAK", "BULK", "CLOSE", "CONTINUE", "CREATE", "DEALLOCATE", "DECLARE", "DENY",
 			"DROP", "GOTO", "GRANT", "IF", "OPEN", "PRINT", "RAISERROR", "READTEXT", "RETURN", "REVOKE", "TRUNCATE",
 			"UPDATETEXT", "USE", "WAITFOR", "WHILE", "WRITETEXT":

@@ -3,6 +3,8 @@ package tsql
 import (
 	"slices"
 	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // Modification is an INSERT, UPDATE, DELETE or MERGE of a permanent table or view.
@@ -90,7 +92,7 @@ func (s *Stream) startsModification(i int) bool {
 		return false
 	}
 	next := s.At(i + 1)
-	return next.IsName() || next.Kind == Variable || s.Is(i+1, "TOP", "INTO", "FROM") && !s.Is(i-1, "REVOKE")
+	return next.IsName() || next.Kind == sqltext.Variable || s.Is(i+1, "TOP", "INTO", "FROM") && !s.Is(i-1, "REVOKE")
 }
 
 // noteCommonTable reads name [(columns)] AS (SELECT ... FROM source ...), given its AS.
@@ -104,7 +106,7 @@ func (f *modificationFinder) noteCommonTable(as int) {
 		name--
 	}
 	var table commonTable
-	for i := as + 2; i < min(as+furthest, len(f.Tokens)) && !f.IsSymbol(i, ")"); i = f.afterNear(i, furthest) {
+	for i := as + 2; i < min(as+furthest, len(f.Tokens)) && !f.IsSymbol(i, ")"); i = max(i+1, f.SkipGroupWithin(i, furthest)) {
 		if f.Is(i, "FROM") && table.source == nil {
 			table.source, _ = f.NameAt(i + 1)
 		}
@@ -117,12 +119,6 @@ func (f *modificationFinder) noteCommonTable(as int) {
 	f.common[strings.ToLower(f.Identifier(name))] = table
 }
 
-// afterNear is the index after token i, or after the group that it opens, looking only so far.
-func (s *Stream) afterNear(i, furthest int) int {
-	near := Stream{Source: s.Source, Tokens: s.Tokens[:min(i+furthest, len(s.Tokens))]}
-	return max(i+1, near.SkipGroup(i))
-}
-
 func (f *modificationFinder) commonTable(name []string) (table commonTable, found bool) {
 	if len(name) == 1 {
 		table, found = f.common[strings.ToLower(name[0])]
@@ -131,13 +127,13 @@ func (f *modificationFinder) commonTable(name []string) (table commonTable, foun
 }
 
 func (f *modificationFinder) read(verb int) (m Modification, permanent bool) {
-	m = Modification{Verb: f.At(verb).Keyword(), At: int(f.At(verb).Start)}
+	m = Modification{Verb: f.wordAt(verb), At: int(f.At(verb).Start)}
 	at := verb + 1
 	if f.Is(at, "TOP") {
-		at = f.skipOptional(f.afterNear(at+1, 100), "PERCENT")
+		at = f.skipOptional(max(at+2, f.SkipGroupWithin(at+1, 100)), "PERCENT")
 	}
 	at = f.skipOptional(at, "INTO", "FROM")
-	if f.At(at).Kind == Variable {
+	if f.At(at).Kind == sqltext.Variable {
 		return m, false
 	}
 	m.Target, at = f.NameAt(at)
@@ -199,7 +195,7 @@ func (f *modificationFinder) readClauses(m *Modification, from int) (permanent b
 			continue
 		}
 		source, isAliased := f.sourceAliased(i, alias)
-		if isAliased && f.At(i+1).Kind == Variable {
+		if isAliased && f.At(i+1).Kind == sqltext.Variable {
 			return false
 		}
 		if isAliased {
@@ -217,7 +213,7 @@ func (s *Stream) sourceAliased(i int, alias string) (name []string, isAliased bo
 	} else if !s.IsSymbol(i, ")") {
 		return nil, false
 	}
-	if s.At(next).Kind == Variable {
+	if s.At(next).Kind == sqltext.Variable {
 		next++
 	}
 	next = s.skipOptional(next, "AS")
@@ -230,5 +226,5 @@ var statementWords = strings.Fields(`ALTER BACKUP BEGIN BREAK BULK CHECKPOINT CL
 
 // endsStatementBefore reports whether token i, outside any brackets, cannot continue an UPDATE or a DELETE.
 func (s *Stream) endsStatementBefore(i int) bool {
-	return s.IsSymbol(i, ";") || slices.Contains(statementWords, s.At(i).Keyword()) || s.startsUnreservedStatement(i)
+	return s.IsSymbol(i, ";") || slices.Contains(statementWords, s.wordAt(i)) || s.startsUnreservedStatement(i)
 }
