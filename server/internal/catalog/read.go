@@ -7,7 +7,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
@@ -18,11 +20,42 @@ var statements embed.FS
 
 // Reader reads one database's catalog. Nothing is cached, so no answer is stale.
 type Reader struct {
-	// Query runs a built-in statement.
-	Query   func(ctx context.Context, sql string, params map[string]any) (result.Tables, error)
+	// Send is the Read of a pool, in the reader's database.
+	Send func(context.Context, engine.Reads) engine.Answers
+	// Timeout is for each statement; zero is none.
+	Timeout time.Duration
 	Dialect *sqltext.Dialect
 	// Grantee is who a suggested GRANT is for.
 	Grantee string
+}
+
+// Read sends built-in statements in one round trip. Each fails, or runs out of time, alone.
+func (r Reader) Read(ctx context.Context, statements ...engine.BuiltIn) []engine.Answer {
+	return r.Send(ctx, engine.Reads{Timeout: r.Timeout, Statements: statements}).Each
+}
+
+// Query runs one built-in statement.
+func (r Reader) Query(ctx context.Context, sql string, params map[string]any) (result.Tables, error) {
+	answer := r.Read(ctx, engine.BuiltIn{SQL: sql, Params: params})[0]
+	return answer.Tables, answer.Err
+}
+
+// NoTables explains why a database shows no table.
+func (r Reader) NoTables() string {
+	if r.Dialect != tsql.Dialect { // whose catalogs hide nothing
+		return "This database has no tables."
+	}
+	return "This login sees no table here. Check the database, or " + r.grantViewDefinition()
+}
+
+// GraphTo is Graph, with a second table that it finds by name.
+func (r Reader) GraphTo(ctx context.Context, table *Object, name sqltext.Name) (*Graph, *Object, error) {
+	graph, err := r.Graph(ctx, table)
+	if err != nil {
+		return nil, nil, err
+	}
+	other, err := r.Find(ctx, name, Table)
+	return graph, other, err
 }
 
 // fetch runs the named statements in one round trip, and scans their result sets into targets.

@@ -45,8 +45,8 @@ type tempdbUser struct {
 	SizeKB  float64
 }
 
-// Session is a session at work, with those that it blocks below it.
-type Session struct {
+// Process is a client of the server at work, with those that it blocks below it.
+type Process struct {
 	Origin
 	Session     int        `json:"session"`
 	State       string     `json:"state"`
@@ -56,17 +56,17 @@ type Session struct {
 	Statement   string     `json:"statement,omitempty"`
 	LastBatch   string     `json:"lastBatch,omitempty"`
 	PlanID      string     `json:"planId,omitempty"`
-	Blocks      []*Session `json:"blocks,omitempty"`
+	Blocks      []*Process `json:"blocks,omitempty"`
 	MoreBlocked int        `json:"moreBlocked,omitempty"`
 }
 
 // Activity says what the server is doing, and what it waits on during a sample.
-func Activity(ctx context.Context, reader catalog.Reader, sample time.Duration) (*Report, error) {
+func Activity(ctx context.Context, reader catalog.Reader, sample time.Duration) (*Diagnosis, error) {
 	s, err := begin(ctx, reader)
 	if err != nil {
 		return nil, err
 	}
-	a, report := new(activity), new(Report)
+	a, report := new(activity), new(Diagnosis)
 	var before, after []wait
 	start := time.Now()
 	sampling := s.probe(ctx, "waits", s.serverState(), nil, &before)
@@ -90,7 +90,7 @@ func Activity(ctx context.Context, reader catalog.Reader, sample time.Duration) 
 		}
 	}
 	a.judge(s.failed, report)
-	return report, context.Cause(ctx)
+	return report, nil
 }
 
 func waitsBetween(before, after []wait) (grown []wait) {
@@ -107,7 +107,7 @@ func waitsBetween(before, after []wait) (grown []wait) {
 	return grown
 }
 
-func noteWaits(grown []wait, elapsed time.Duration, report *Report) {
+func noteWaits(grown []wait, elapsed time.Duration, report *Diagnosis) {
 	sample := millis(float64(elapsed.Milliseconds()))
 	if len(grown) == 0 {
 		report.note("No wait ended in a sample of %s.", sample)
@@ -119,7 +119,7 @@ func noteWaits(grown []wait, elapsed time.Duration, report *Report) {
 	}
 }
 
-func (a *activity) judge(failed map[string]string, report *Report) {
+func (a *activity) judge(failed map[string]string, report *Diagnosis) {
 	a.link()
 	judge(ActivityChecks, a, failed, report)
 	extras := map[int]string{}
@@ -175,8 +175,8 @@ func (a *activity) blockedBy(s *session) (count int, longestMS float64) {
 	return count, longestMS
 }
 
-func (a *activity) tree(s *session, extras map[int]string, room *int) *Session {
-	item := &Session{Session: s.Session, State: s.state() + extras[s.Session], Client: s.client(), Database: s.Database, Module: s.Module}
+func (a *activity) tree(s *session, extras map[int]string, room *int) *Process {
+	item := &Process{Session: s.Session, State: s.state() + extras[s.Session], Client: s.client(), Database: s.Database, Module: s.Module}
 	if text := finding.SQL(tsql.Dialect, s.Statement, 400); s.IdleSeconds != nil {
 		item.LastBatch = text
 	} else {

@@ -27,7 +27,7 @@ type Repeats struct {
 type eventRow struct{ Name, XML string }
 
 // Deadlocks reads system_health: its files, or where they cannot be read, its ring buffer.
-func Deadlocks(ctx context.Context, reader catalog.Reader, since time.Time) (*Report, error) {
+func Deadlocks(ctx context.Context, reader catalog.Reader, since time.Time) (*Diagnosis, error) {
 	const mostGraphs = 1000
 	s, err := begin(ctx, reader)
 	if err != nil {
@@ -45,7 +45,7 @@ func Deadlocks(ctx context.Context, reader catalog.Reader, since time.Time) (*Re
 	if !s.probe(ctx, "deadlock_buffer", s.serverState(), whole, &targets) {
 		return nil, errors.New("cannot read system_health: " + s.failed["deadlock_buffer"])
 	}
-	report := new(Report)
+	report := new(Diagnosis)
 	switch {
 	case len(targets) == 0 && len(events) == 0:
 		return nil, errors.New("deadlocks are not being recorded. " +

@@ -21,8 +21,8 @@ import (
 //go:embed sql
 var statements embed.FS
 
-// Report is one source's answer.
-type Report struct {
+// Diagnosis is one source's answer.
+type Diagnosis struct {
 	Notes    []string
 	Findings []finding.Finding
 	NotRun   []NotRun
@@ -33,6 +33,8 @@ type Report struct {
 type NotRun struct {
 	Checks []string `json:"checks"`
 	Why    string   `json:"why"`
+	// Connections is set by Merge.
+	Connections []string `json:"connections,omitempty"`
 }
 
 // Item is an entry of a report's list: a session, a query or a deadlock.
@@ -47,11 +49,11 @@ type Origin struct {
 // Label makes an Item of what embeds an Origin.
 func (o *Origin) Label() *Origin { return o }
 
-func (r *Report) note(format string, args ...any) {
+func (r *Diagnosis) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
-func (r *Report) skip(check, why string) {
+func (r *Diagnosis) skip(check, why string) {
 	i := slices.IndexFunc(r.NotRun, func(n NotRun) bool { return n.Why == why })
 	if i < 0 {
 		i, r.NotRun = len(r.NotRun), append(r.NotRun, NotRun{Why: why})
@@ -67,6 +69,36 @@ type Check[F any] struct {
 	run   func(*F, found)
 }
 
+// KnownRule keeps a mistyped rule from looking like a clean result.
+func KnownRule(id string, rules []finding.Rule) error {
+	var ids []string
+	for _, rule := range rules {
+		ids = append(ids, rule.ID)
+	}
+	if id == "" || slices.Contains(ids, id) {
+		return nil
+	}
+	return fmt.Errorf("there is no rule %.60q. The rules are: %v", id, ids)
+}
+
+// HealthRules are the rules of Health.
+func HealthRules() []finding.Rule { return rulesOf(HealthChecks) }
+
+// IndexRules are the rules of AuditIndexes.
+func IndexRules() []finding.Rule { return rulesOf(IndexChecks) }
+
+func rulesOf[F any](checks []Check[F]) (rules []finding.Rule) {
+	for _, c := range checks {
+		rules = append(rules, c.Rule)
+	}
+	return rules
+}
+
+// keepRule drops the findings of other rules, unless the id is "".
+func (r *Diagnosis) keepRule(id string) {
+	r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool { return id != "" && f.Rule != id })
+}
+
 // found reports a finding. The caller may fill in the rest of it, until it reports the next.
 type found func(severity finding.Severity, where, evidence string, args ...any) *finding.Finding
 
@@ -75,7 +107,7 @@ func check[F any](id, reads, when, advice string, run func(*F, found)) Check[F] 
 }
 
 // judge runs each check whose probes all answered; failed has why the others did not.
-func judge[F any](checks []Check[F], facts *F, failed map[string]string, report *Report) {
+func judge[F any](checks []Check[F], facts *F, failed map[string]string, report *Diagnosis) {
 	for _, c := range checks {
 		probes := strings.Fields(c.reads)
 		if i := slices.IndexFunc(probes, func(probe string) bool { return failed[probe] != "" }); i >= 0 {

@@ -23,7 +23,7 @@ func pick[T any](over bool, past, short T) T {
 	return short
 }
 
-func lines(r *Report) (all []string) {
+func lines(r *Diagnosis) (all []string) {
 	for _, f := range r.Findings {
 		all = append(all, strings.Join([]string{f.Rule, f.Severity.String(), f.Where, f.Evidence, f.SQL, f.Undo}, " | "))
 	}
@@ -31,14 +31,14 @@ func lines(r *Report) (all []string) {
 }
 
 // everyCheck fails on a check without a fixture, and on an extra finding as on a missing one.
-func everyCheck[F any](t *testing.T, checks []Check[F], clean func() *F, run func(*F, *Report), fixtures map[string]fixture[F]) {
+func everyCheck[F any](t *testing.T, checks []Check[F], clean func() *F, run func(*F, *Diagnosis), fixtures map[string]fixture[F]) {
 	if len(fixtures) != len(checks) {
 		t.Errorf("%d fixtures for %d checks", len(fixtures), len(checks))
 	}
 	for _, c := range checks {
 		t.Run(c.ID, func(t *testing.T) {
 			for _, over := range []bool{true, false} {
-				facts, report := clean(), new(Report)
+				facts, report := clean(), new(Diagnosis)
 				fixtures[c.ID].change(facts, over)
 				run(facts, report)
 				got := lines(report)

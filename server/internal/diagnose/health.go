@@ -14,12 +14,12 @@ import (
 var HealthChecks = slices.Concat(recoveryChecks, availabilityChecks, settingChecks, fileChecks, pressureChecks, agentAndSecurityChecks)
 
 // Health runs every health check on the source's server.
-func Health(ctx context.Context, reader catalog.Reader) (*Report, error) {
+func Health(ctx context.Context, reader catalog.Reader, rule string) (*Diagnosis, error) {
 	s, err := begin(ctx, reader)
 	if err != nil {
 		return nil, err
 	}
-	report := new(Report)
+	report := new(Diagnosis)
 	h := s.readInstance(ctx, report)
 	judge(HealthChecks, h, s.failed, report)
 	if s.failed["machine"] == "" {
@@ -28,10 +28,11 @@ func Health(ctx context.Context, reader catalog.Reader) (*Report, error) {
 	if !s.server.SeesDatabases && s.server.Edition != azureDatabase {
 		report.skip("other databases", "needs GRANT VIEW ANY DATABASE TO "+s.Grantee)
 	}
-	return report, context.Cause(ctx)
+	report.keepRule(rule)
+	return report, nil
 }
 
-func (s *survey) readInstance(ctx context.Context, report *Report) *instance {
+func (s *survey) readInstance(ctx context.Context, report *Diagnosis) *instance {
 	h := &instance{server: s.server}
 	s.ruleOut(s.server.managed(), "Azure manages this", "backups", "checkdb", "hardware", "dumps", "volumes", "replicas")
 	s.ruleOut(s.server.Edition == azureDatabase, "Azure SQL Database has no such view", "files", "jobs", "suspect_pages", "sysadmins", "logs")
@@ -64,7 +65,7 @@ func (s *survey) readInstance(ctx context.Context, report *Report) *instance {
 }
 
 // nameSkipped names the databases for which a view gave nothing, and no error either.
-func (h *instance) nameSkipped(failed map[string]string, report *Report) {
+func (h *instance) nameSkipped(failed map[string]string, report *Diagnosis) {
 	var unchecked, unsized, hidden []string
 	sized := map[int]bool{}
 	for _, log := range h.logs {
@@ -100,7 +101,7 @@ func (h *instance) nameSkipped(failed map[string]string, report *Report) {
 }
 
 // readQueryStores asks each database by name, since the view knows only its own.
-func (s *survey) readQueryStores(ctx context.Context, h *instance, report *Report) {
+func (s *survey) readQueryStores(ctx context.Context, h *instance, report *Diagnosis) {
 	var unread []string
 	for i := range h.stores {
 		store := &h.stores[i]

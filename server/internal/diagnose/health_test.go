@@ -28,7 +28,7 @@ func healthy() *instance {
 func TestHealthChecks(t *testing.T) {
 	type h = instance
 	const tenthOfUptime = 86_400_000
-	everyCheck(t, HealthChecks, healthy, func(f *h, r *Report) { judge(HealthChecks, f, nil, r) }, map[string]fixture[h]{
+	everyCheck(t, HealthChecks, healthy, func(f *h, r *Diagnosis) { judge(HealthChecks, f, nil, r) }, map[string]fixture[h]{
 		"no-full-backup":       {func(h *h, o bool) { h.backups[0].AgeDays = pick(o, 7.5, 7) }, "critical | Sh]op | The last full backup was 7.5 days ago."},
 		"no-log-backup":        {func(h *h, o bool) { h.backups, h.databases[0].Recovery = h.backups[:1], pick(o, "FULL", "SIMPLE") }, "No log backup is on record."},
 		"backup-on-data-drive": {func(h *h, o bool) { h.backups[0].Path = pick(o, `d:\b.bak`, `E:\b.bak`) }, "backed up to D:"},
@@ -82,7 +82,7 @@ func TestHealthChecks(t *testing.T) {
 func TestActivityChecks(t *testing.T) {
 	type a = activity
 	quiet := func() *a { return &a{sessions: []session{{Session: 51, IdleSeconds: new(90.0)}, {Session: 52}}} }
-	everyCheck(t, ActivityChecks, quiet, func(f *a, r *Report) { f.judge(nil, r) }, map[string]fixture[a]{
+	everyCheck(t, ActivityChecks, quiet, func(f *a, r *Diagnosis) { f.judge(nil, r) }, map[string]fixture[a]{
 		"head-blocker":       {func(a *a, o bool) { a.sessions[1].BlockedBy, a.sessions[1].WaitMS = 51, pick(o, 30_000.0, 999) }, "critical | session 51 | It blocks 1 sessions, for up to 30 s. It is sleeping for 90 s. | KILL 51;"},
 		"open-transaction":   {func(a *a, o bool) { a.sessions[pick(o, 0, 1)].TransactionSeconds = new(100.0) }, "open for 100 s"},
 		"waiting-for-memory": {func(a *a, o bool) { a.grants = []grant{{Session: 52, RequestedKB: 2048, WaitMS: 3000, Waiting: o}} }, "3 s for 2 MB"},
@@ -95,13 +95,13 @@ func TestActivityChecks(t *testing.T) {
 }
 
 func TestEverySessionIsInOneTree(t *testing.T) {
-	a, report := &activity{sessions: []session{{Session: 1, BlockedBy: 2}, {Session: 2, BlockedBy: 1}, {Session: 3, BlockedBy: 3}, {Session: 4, BlockedBy: -2}}}, new(Report)
+	a, report := &activity{sessions: []session{{Session: 1, BlockedBy: 2}, {Session: 2, BlockedBy: 1}, {Session: 3, BlockedBy: 3}, {Session: 4, BlockedBy: -2}}}, new(Diagnosis)
 	for id := 10; id < 2010; id++ {
 		a.sessions = append(a.sessions, session{Session: id, BlockedBy: id - 1})
 	}
 	a.judge(nil, report)
-	var count func(*Session) int
-	count = func(s *Session) int {
+	var count func(*Process) int
+	count = func(s *Process) int {
 		n := 1 + s.MoreBlocked
 		for _, below := range s.Blocks {
 			n += count(below)
@@ -110,7 +110,7 @@ func TestEverySessionIsInOneTree(t *testing.T) {
 	}
 	total := 0
 	for _, item := range report.Items {
-		total += count(item.(*Session))
+		total += count(item.(*Process))
 	}
 	if total != len(a.sessions) || len(report.Items) != 4 {
 		t.Errorf("%d sessions in %d trees", total, len(report.Items))

@@ -135,12 +135,12 @@ func (a *audit) facts(table *catalog.Object, index int) (text string) {
 }
 
 // AuditIndexes runs every index check on one table, or on the whole database if that is nil.
-func AuditIndexes(ctx context.Context, reader catalog.Reader, table *catalog.Object) (*Report, error) {
+func AuditIndexes(ctx context.Context, reader catalog.Reader, table *catalog.Object, rule string) (*Diagnosis, error) {
 	schema, err := schemaAround(ctx, reader, table)
 	if err != nil {
 		return nil, err
 	}
-	report := new(Report)
+	report := new(Diagnosis)
 	a := newAudit(tablesToAudit(schema.Objects, table, report))
 	for _, o := range schema.Objects {
 		a.register(o)
@@ -153,7 +153,8 @@ func AuditIndexes(ctx context.Context, reader catalog.Reader, table *catalog.Obj
 	if !schema.SeesAll {
 		report.skip("tables that the login cannot see", "needs GRANT VIEW DEFINITION TO "+s.Grantee)
 	}
-	return report, context.Cause(ctx)
+	report.keepRule(rule)
+	return report, nil
 }
 
 // schemaAround reads what an audit of the table needs. If its partitions are tables, that is the whole database.
@@ -166,7 +167,7 @@ func schemaAround(ctx context.Context, reader catalog.Reader, table *catalog.Obj
 }
 
 // tablesToAudit picks the tables, or only one with its partitions, and notes what it leaves out.
-func tablesToAudit(objects []*catalog.Object, only *catalog.Object, report *Report) (tables []*catalog.Object) {
+func tablesToAudit(objects []*catalog.Object, only *catalog.Object, report *Diagnosis) (tables []*catalog.Object) {
 	parents := map[int64]int64{}
 	for _, o := range objects {
 		parents[o.ID] = o.PartitionOf
@@ -211,7 +212,7 @@ func (a *audit) register(o *catalog.Object) {
 	}
 }
 
-func (a *audit) judge(failed map[string]string, report *Report) {
+func (a *audit) judge(failed map[string]string, report *Diagnosis) {
 	const trustedDays = 14
 	count := 0
 	for _, table := range a.tables {
@@ -248,7 +249,7 @@ func (s *survey) readUse(ctx context.Context, a *audit, ids map[string]any) {
 	s.merge(ctx, a, "index_usage", s.serverState(), ids, func(to, from *figures) { to.Reads, to.Writes = from.Reads, from.Writes })
 }
 
-func (s *survey) readUpkeep(ctx context.Context, a *audit, ids map[string]any, report *Report) {
+func (s *survey) readUpkeep(ctx context.Context, a *audit, ids map[string]any, report *Diagnosis) {
 	var compressed []partition
 	s.merge(ctx, a, "index_operations", s.databaseState(), ids, func(to, from *figures) { to.LockWaitMS, to.Forwarded = from.LockWaitMS, from.Forwarded })
 	s.merge(ctx, a, "index_storage", "VIEW DEFINITION", ids, func(to, from *figures) { to.storage = from.storage }, &compressed)
@@ -270,7 +271,7 @@ func (s *survey) readUpkeep(ctx context.Context, a *audit, ids map[string]any, r
 	}
 }
 
-func (a *audit) noteUnreadStatistics(report *Report) {
+func (a *audit) noteUnreadStatistics(report *Diagnosis) {
 	hidden := map[int64]bool{}
 	for _, s := range a.statistics {
 		if s.Hidden && a.byID[s.ID] != nil {
@@ -293,8 +294,11 @@ type IndexUse struct {
 	Writes *float64 `json:"writes,omitempty"`
 }
 
-// WithUse adds figures to a table's indexes, and says what they cover or why they are missing.
-func WithUse(ctx context.Context, reader catalog.Reader, table *catalog.Object) (indexes []IndexUse, note string) {
+// IndexesOf reads a table's indexes with their figures, and says what those cover or why they are missing.
+func IndexesOf(ctx context.Context, reader catalog.Reader, table *catalog.Object) (indexes []IndexUse, note string, _ error) {
+	if err := reader.Load(ctx, table, catalog.Indexes); err != nil {
+		return nil, "", err
+	}
 	s, a := newSurvey(reader), newAudit(nil)
 	s.readUse(ctx, a, reader.IDs(table))
 	for _, index := range table.Indexes {
@@ -308,7 +312,7 @@ func WithUse(ctx context.Context, reader catalog.Reader, table *catalog.Object) 
 		indexes = append(indexes, use)
 	}
 	if !a.known["index_usage"] {
-		return indexes, "Not shown: " + s.failed["index_usage"]
+		return indexes, "Not shown: " + s.failed["index_usage"], nil
 	}
-	return indexes, "Statements in the " + days(a.uptimeDays) + " since the server started."
+	return indexes, "Statements in the " + days(a.uptimeDays) + " since the server started.", nil
 }

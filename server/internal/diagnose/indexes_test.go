@@ -38,15 +38,15 @@ func (a *audit) add(columns string) *catalog.Index {
 	return &table.Indexes[len(table.Indexes)-1]
 }
 
-func audited(a *audit) *Report {
-	report := new(Report)
+func audited(a *audit) *Diagnosis {
+	report := new(Diagnosis)
 	a.judge(map[string]string{}, report)
 	return report
 }
 
 func TestIndexChecks(t *testing.T) {
 	type a = audit
-	everyCheck(t, IndexChecks, tidy, func(f *a, r *Report) { *r = *audited(f) }, map[string]fixture[a]{
+	everyCheck(t, IndexChecks, tidy, func(f *a, r *Diagnosis) { *r = *audited(f) }, map[string]fixture[a]{
 		"duplicate-index": {func(a *a, o bool) { a.add(pick(o, "-a -b", "a -b")) },
 			"2 MB, 50K rows. 100 reads, 10 writes. | DROP INDEX ix3 ON dbo.[Order Lines]; | CREATE INDEX ix3 ON dbo.[Order Lines] (a DESC, b DESC) ON [PRIMARY];"},
 		"prefix-index": {func(a *a, o bool) { a.add("a +b +id").Unique = !o }, "warning | dbo.[Order Lines].ix3 | Its keys (a) start those of ix2."},

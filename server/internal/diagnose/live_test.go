@@ -31,7 +31,7 @@ func TestLiveHealth(t *testing.T) {
 		sysjobhistory (instance_id, job_id, step_id, run_status, run_date, message) (1, ` + guid + `1', 0, 0, 20260301, 'boom'), (2, ` + guid + `1', 1, 1, 20260302, ''), (3, ` + guid + `2', 0, 0, 1, ''), (4, ` + guid + `2', 0, 1, 2, '')
 		server_principals (principal_id, name, is_disabled) (3, 'sysadmin', 0), (4, 'dbcreator', 0), (10, 'app', 0), (11, 'left', 1), (12, 'maker', 0)
 		server_role_members (role_principal_id, member_principal_id) (3, 10), (3, 11), (4, 12)`)
-	report, err := Health(t.Context(), s.reader())
+	report, err := Health(t.Context(), s.reader(), "")
 	s.shows(report, err, "up for 10 days", "unset, with 64 GB of RAM", "xp_cmdshell is on", "last full backup was 9 days ago", "No log backup is on record", "backed up to D:",
 		"2 damaged pages", "gone | It is OFFLINE", "on second | 0 KB of log is not sent, and 200 MB", "the last 3 days ago", "its 100 MB are full", "At 1 GB, it grows by 10%",
 		"Its log is 4 TB", "20K reads averaged 30 ms", "1 GB of 100 GB is free", "Its 2 GB log has 1500", "95% of its 2 GB log is held by LOG_BACKUP",
@@ -63,7 +63,7 @@ func TestLiveIndexes(t *testing.T) {
 		stats (object_id, stats_id, name) ($T, 2, 'st')
 		dm_db_stats_properties (object_id, stats_id, rows, rows_sampled, modification_counter, last_updated) ($T, 2, 50000, 50000, 6000, DATEADD(day, -40, GETDATE()))`))
 	s.run("UPDATE x_dm_db_index_usage_stats SET last_system_scan = DATEADD(day, -8, GETDATE())")
-	report, err := AuditIndexes(t.Context(), s.reader(), nil)
+	report, err := AuditIndexes(t.Context(), s.reader(), nil, "")
 	s.shows(report, err, "Not read in 10 days. 3 MB, 50K rows. 0 reads, 12K writes.", "DATA_COMPRESSION = PAGE) ON [Fast];", "waited 6 min",
 		"1 requests for (b) would have served 4000 statements; benefit 200K a day.", "st is 40 days old, with 6000 changes", "It is at 30K of 32.8K: 8% left", "only the 10 days")
 	if len(report.Findings) != 5 || report.NotRun != nil {

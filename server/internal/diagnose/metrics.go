@@ -45,7 +45,7 @@ type Period struct {
 }
 
 // AnalyzeMetrics aggregates on the server, and says what changed, when and where.
-func AnalyzeMetrics(ctx context.Context, reader catalog.Reader, q MetricsQuestion) (*Report, error) {
+func AnalyzeMetrics(ctx context.Context, reader catalog.Reader, q MetricsQuestion) (*Diagnosis, error) {
 	if err := reader.Load(ctx, q.Table, catalog.Columns); err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func AnalyzeMetrics(ctx context.Context, reader catalog.Reader, q MetricsQuestio
 		Bucket:   lasting(t.window.step),
 		Series:   t.window.table(),
 	}
-	report := &Report{Items: []Item{answer}}
+	report := &Diagnosis{Items: []Item{answer}}
 	t.explain(report, now)
 	judge(MetricsChecks, t, t.unanswerable(), report)
 	changed := answer.compare(t)
@@ -80,7 +80,7 @@ func AnalyzeMetrics(ctx context.Context, reader catalog.Reader, q MetricsQuestio
 }
 
 // explain says how to read the answer, and what it does not cover.
-func (t *timeline) explain(report *Report, now time.Time) {
+func (t *timeline) explain(report *Diagnosis, now time.Time) {
 	report.note("Times are as the column holds them, or UTC if it has a zone. " +
 		"A series row is start, rows with a value, mean, maximum. What is shorter than a bucket may not show.")
 	if t.table.dialect == standard.SQLite {
@@ -133,7 +133,7 @@ func (m *Metrics) compare(t *timeline) (changed []sums) {
 }
 
 // pointTo keeps the summary from being read as the whole answer.
-func (m *Metrics) pointTo(report *Report) {
+func (m *Metrics) pointTo(report *Diagnosis) {
 	var rules []string
 	for _, f := range report.Findings {
 		rules = append(rules, f.Rule)

@@ -77,7 +77,7 @@ func TestSparseRowsAreNotAGap(t *testing.T) {
 	warned := func(pause func() float64) (days int) {
 		for range 200 {
 			day := &timeline{window: arrivals(pause), baseline: arrivals(pause)}
-			report := new(Report)
+			report := new(Diagnosis)
 			judge(MetricsChecks, day, day.unanswerable(), report)
 			if slices.ContainsFunc(report.Findings, func(f finding.Finding) bool { return f.Severity >= warning }) {
 				days++

@@ -67,7 +67,7 @@ func (r *queryRow[ID]) query(t totals, by string) *Query {
 }
 
 // TopQueries ranks queries by a measure, from the database's Query Store, else from the plan cache.
-func TopQueries(ctx context.Context, reader catalog.Reader, by string, window Window, top int) (*Report, error) {
+func TopQueries(ctx context.Context, reader catalog.Reader, by string, window Window, top int) (*Diagnosis, error) {
 	s, err := begin(ctx, reader)
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func TopQueries(ctx context.Context, reader catalog.Reader, by string, window Wi
 	var stores []queryStore
 	s.ruleOut(s.server.major() < 13, "needs SQL Server 2016", "query_store")
 	s.probe(ctx, "query_store", s.databaseState(), nil, &stores)
-	store, report := first(stores), new(Report)
+	store, report := first(stores), new(Diagnosis)
 	s.ruleOut(store.Actual == "" || store.Actual == "OFF" || store.Actual == "ERROR", "it is off in this database", "query_store")
 	if why := s.failed["query_store"]; why != "" {
 		if by == Regression {
@@ -107,7 +107,7 @@ func TopQueries(ctx context.Context, reader catalog.Reader, by string, window Wi
 	return report, nil
 }
 
-func (s *survey) cachedQueries(ctx context.Context, by string, window Window, top int, report *Report) error {
+func (s *survey) cachedQueries(ctx context.Context, by string, window Window, top int, report *Diagnosis) error {
 	var rows []queryRow[string]
 	params := map[string]any{"by": by, "top": int32(top), "seconds": int32(min(time.Since(window.Since).Seconds(), math.MaxInt32))}
 	if !s.probe(ctx, "cached_queries", s.serverState(), params, &rows) {

@@ -15,6 +15,7 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/sqlserver"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/livetest"
 )
 
@@ -110,25 +111,36 @@ func (s *standIns) fill(lines string) {
 }
 
 func (s *standIns) reader() catalog.Reader {
-	return catalog.Reader{Grantee: "[u]", Query: func(ctx context.Context, sql string, params map[string]any) (result.Tables, error) {
-		if sql == statement("server") {
-			sql = "SELECT N'16.0.1' AS version, 3 AS edition, 1 AS sees_definitions, 1 AS sees_databases;"
+	send := func(ctx context.Context, reads engine.Reads) engine.Answers {
+		reads.Database = s.database
+		reads.Statements = slices.Clone(reads.Statements)
+		for i := range reads.Statements {
+			reads.Statements[i].SQL = s.redirect(reads.Statements[i].SQL)
 		}
-		tables, _, err := engine.ReadOne(ctx, s.pool, s.database, engine.BuiltIn{Params: params, SQL: systemView.ReplaceAllStringFunc(sql, func(name string) string {
-			view := systemView.FindStringSubmatch(name)[2]
-			if _, isFunction := functions[view]; isFunction {
-				return "dbo.f_" + view
-			} else if slices.Contains(s.real, view) {
-				return name
-			}
-			return "dbo.x_" + view
-		})})
-		return tables, err
-	}}
+		return s.pool.Read(ctx, reads)
+	}
+	return catalog.Reader{Send: send, Dialect: tsql.Dialect, Grantee: "[u]"}
+}
+
+// redirect makes a statement read the stand-ins.
+func (s *standIns) redirect(sql string) string {
+	if sql == statement("server") {
+		return "SELECT N'16.0.1' AS version, 3 AS edition, 1 AS sees_definitions, 1 AS sees_databases;"
+	}
+	return systemView.ReplaceAllStringFunc(sql, func(name string) string {
+		view := systemView.FindStringSubmatch(name)[2]
+		if _, isFunction := functions[view]; isFunction {
+			return "dbo.f_" + view
+		}
+		if slices.Contains(s.real, view) {
+			return name
+		}
+		return "dbo.x_" + view
+	})
 }
 
 // shows checks a report as JSON, in lower case since Babelfish folds names.
-func (s *standIns) shows(report *Report, err error, parts ...string) {
+func (s *standIns) shows(report *Diagnosis, err error, parts ...string) {
 	s.Helper()
 	must(s, err)
 	text := strings.ToLower(strings.Join(lines(report), "\n") + string(result.JSON([]any{report.Notes, report.NotRun, report.Items})))

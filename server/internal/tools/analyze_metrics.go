@@ -26,7 +26,7 @@ type analyzeMetricsArgs struct {
 }
 
 func runAnalyzeMetrics(ctx context.Context, call *Call, args *analyzeMetricsArgs) (Reply, error) {
-	return call.diagnose(ctx, args.Scope, args.Database, shape{items: "results"}, func(t *target) (*diagnose.Report, error) {
+	examine := func(ctx context.Context, t *target) (*diagnose.Diagnosis, error) {
 		table, err := t.find(ctx, args.Table, catalog.Table, catalog.View)
 		if err != nil {
 			return nil, err
@@ -35,5 +35,6 @@ func runAnalyzeMetrics(ctx context.Context, call *Call, args *analyzeMetricsArgs
 			Table: table, TimeColumn: args.TimeColumn, ValueColumn: args.ValueColumn, GroupBy: args.GroupBy,
 			Window: args.Window, Until: args.Until, Baseline: args.Baseline,
 		})
-	})
+	}
+	return call.diagnose(ctx, args.Scope, args.Database, shape{items: "results"}, examine)
 }

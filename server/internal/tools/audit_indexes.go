@@ -2,8 +2,6 @@ package tools
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
@@ -23,32 +21,21 @@ type auditIndexesArgs struct {
 }
 
 func runAuditIndexes(ctx context.Context, call *Call, args *auditIndexesArgs) (Reply, error) {
-	if err := knownRule(args.Rule, diagnose.IndexChecks); err != nil {
+	if err := diagnose.KnownRule(args.Rule, diagnose.IndexRules()); err != nil {
 		return Reply{}, err
 	}
-	return call.diagnose(ctx, args.Scope, args.Database, shape{rule: args.Rule}, indexesOf(ctx, args.Table))
+	return call.diagnose(ctx, args.Scope, args.Database, shape{}, indexesOf(args.Table, args.Rule))
 }
 
-func indexesOf(ctx context.Context, name string) examiner {
-	return func(t *target) (_ *diagnose.Report, err error) {
-		var table *catalog.Object
-		if name != "" {
-			if table, err = t.find(ctx, name, catalog.Table, catalog.View); err != nil {
-				return nil, err
-			}
+func indexesOf(name, rule string) examiner {
+	return func(ctx context.Context, t *target) (*diagnose.Diagnosis, error) {
+		if name == "" {
+			return diagnose.AuditIndexes(ctx, t.catalog(), nil, rule)
 		}
-		return diagnose.AuditIndexes(ctx, t.catalog(), table)
+		table, err := t.find(ctx, name, catalog.Table, catalog.View)
+		if err != nil {
+			return nil, err
+		}
+		return diagnose.AuditIndexes(ctx, t.catalog(), table, rule)
 	}
-}
-
-// knownRule keeps a mistyped rule from looking like a clean result.
-func knownRule[F any](rule string, checks []diagnose.Check[F]) error {
-	var ids []string
-	for _, c := range checks {
-		ids = append(ids, c.ID)
-	}
-	if rule == "" || slices.Contains(ids, rule) {
-		return nil
-	}
-	return fmt.Errorf("there is no rule %.60q. The rules are: %v", rule, ids)
 }

@@ -18,20 +18,24 @@ type checkHealthArgs struct {
 }
 
 func runCheckHealth(ctx context.Context, call *Call, args *checkHealthArgs) (Reply, error) {
-	if err := knownRule(args.Rule, diagnose.HealthChecks); err != nil {
+	if err := diagnose.KnownRule(args.Rule, diagnose.HealthRules()); err != nil {
 		return Reply{}, err
 	}
-	return call.diagnose(ctx, args.Scope, "", shape{rule: args.Rule}, healthOf(ctx))
+	return call.diagnose(ctx, args.Scope, "", shape{}, healthOf(args.Rule))
 }
 
-func healthOf(ctx context.Context) examiner {
-	return func(t *target) (*diagnose.Report, error) { return diagnose.Health(ctx, t.catalog()) }
+func healthOf(rule string) examiner {
+	return func(ctx context.Context, t *target) (*diagnose.Diagnosis, error) {
+		return diagnose.Health(ctx, t.catalog(), rule)
+	}
 }
 
 // Review is a group's health and index findings, whole, for a report.
 func (c *Call) Review(ctx context.Context, group string) (health, indexes *Diagnosis, err error) {
-	if health, err = c.diagnoseGroup(ctx, spread{group: group}, healthOf(ctx)); err == nil {
-		indexes, err = c.diagnoseGroup(ctx, spread{group: group}, indexesOf(ctx, ""))
+	health, err = c.diagnoseGroup(ctx, spread{group: group}, healthOf(""))
+	if err != nil {
+		return nil, nil, err
 	}
+	indexes, err = c.diagnoseGroup(ctx, spread{group: group}, indexesOf("", ""))
 	return health, indexes, err
 }

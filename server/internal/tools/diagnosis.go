@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
@@ -15,81 +16,48 @@ import (
 
 // Scope is the arguments that every diagnostic tool starts with.
 type Scope struct {
-	Connection string `arg:"connection"`
-	Group      string `arg:"group" list:"true" help:"In place of connection; as in query_group"`
-	Offset     int    `arg:"offset"`
+	Connection     string  `arg:"connection"`
+	Group          string  `arg:"group" list:"true" help:"In place of connection; as in query_group"`
+	Offset         int     `arg:"offset"`
+	TimeoutSeconds float64 `arg:"timeoutSeconds" min:"0.001" help:"Default 50"`
 }
 
-// Diagnosis is the reports of one source or many, as one.
+// timeout is zero unless the caller gave one.
+func (s Scope) timeout() time.Duration {
+	const aDay = 24 * 60 * 60
+	return time.Duration(min(s.TimeoutSeconds, aDay) * float64(time.Second))
+}
+
+// Diagnosis is what one source or many answered.
 type Diagnosis struct {
+	diagnose.Merged
 	Failures []failure
 	// Sources are those that answered.
-	Sources  []result.Metadata
-	Notes    []string
-	NotRun   []notRun
-	Findings []finding.Merged
-	Items    []diagnose.Item
+	Sources []result.Metadata
 }
 
-type notRun struct {
-	diagnose.NotRun
-	Connections []string `json:"connections,omitempty"`
-}
-
-type examiner func(*target) (*diagnose.Report, error)
+type examiner func(context.Context, *target) (*diagnose.Diagnosis, error)
 
 // diagnoseGroup examines each source, and merges what they say.
 func (c *Call) diagnoseGroup(ctx context.Context, to spread, examine examiner) (*Diagnosis, error) {
-	answers, failures, err := fanOut(ctx, c, to, func(t *target, _ int) (*diagnose.Report, error) { return examine(t) })
-	return merge(answers, failures, true), err
-}
-
-func merge(answers []visit[*diagnose.Report], failures []failure, labelled bool) *Diagnosis {
+	answers, failures, err := fanOut(ctx, c, to, func(t *target, _ int) (*diagnose.Diagnosis, error) {
+		return examine(ctx, t)
+	})
 	d := &Diagnosis{Failures: failures}
-	var findings finding.Merger
-	var notes []string
-	notedBy := map[string][]string{}
-	for _, a := range answers {
-		var name string
-		var names []string
-		if d.Sources = append(d.Sources, a.metadata()); labelled {
-			name = a.metadata().Connection
-			names = []string{name}
-		}
-		findings.Add(name, a.value.Findings)
-		for _, note := range a.value.Notes {
-			if _, seen := notedBy[note]; !seen {
-				notes = append(notes, note)
-			}
-			notedBy[note] = append(notedBy[note], names...)
-		}
-		for _, n := range a.value.NotRun {
-			i := slices.IndexFunc(d.NotRun, func(other notRun) bool { return other.Why == n.Why && slices.Equal(other.Checks, n.Checks) })
-			if i < 0 {
-				i, d.NotRun = len(d.NotRun), append(d.NotRun, notRun{NotRun: n})
-			}
-			d.NotRun[i].Connections = append(d.NotRun[i].Connections, names...)
-		}
-		for _, item := range a.value.Items {
-			item.Label().Connection, d.Items = name, append(d.Items, item)
-		}
+	var labelled []diagnose.Labelled
+	for _, answer := range answers {
+		source := answer.metadata()
+		d.Sources = append(d.Sources, source)
+		labelled = append(labelled, diagnose.Labelled{Connection: source.Connection, Diagnosis: answer.value})
 	}
-	for _, note := range notes {
-		if names := notedBy[note]; len(names) > 0 && len(names) < len(answers) {
-			note = strings.Join(names, ", ") + ": " + note
-		}
-		d.Notes = append(d.Notes, note)
-	}
-	d.Findings = findings.Ranked()
-	slices.SortStableFunc(d.Items, diagnose.ByRank)
-	return d
+	d.Merged = diagnose.Merge(labelled)
+	return d, err
 }
 
 // shape says what a diagnostic tool's reply lists.
 type shape struct {
 	items string // the key of the list; "" if the findings are the list
 	most  int    // items, if not all
-	rule  string // only its findings
 }
 
 // diagnose answers for a connection or a group.
@@ -97,19 +65,27 @@ func (c *Call) diagnose(ctx context.Context, scope Scope, database string, s sha
 	if (scope.Connection == "") == (scope.Group == "") {
 		return Reply{}, errors.New("give either connection or group")
 	}
+	ctx, cancel := diagnose.WithDeadline(ctx, scope.timeout())
+	defer cancel()
+	timed := func(ctx context.Context, t *target) (*diagnose.Diagnosis, error) {
+		t.timeout = scope.timeout()
+		return examine(ctx, t)
+	}
 	if scope.Group != "" {
-		d, err := c.diagnoseGroup(ctx, spread{group: scope.Group, database: database}, examine)
+		d, err := c.diagnoseGroup(ctx, spread{group: scope.Group, database: database}, timed)
 		if err != nil {
 			return Reply{}, err
 		}
 		return d.reply(scope, s), nil
 	}
-	return onTarget(func(_ context.Context, t *target, _ *Where) (Reply, error) {
-		report, err := examine(t)
+	return onTarget(func(ctx context.Context, t *target, _ *Where) (Reply, error) {
+		only, err := timed(ctx, t)
 		if err != nil {
 			return Reply{}, err
 		}
-		return merge([]visit[*diagnose.Report]{{target: t, value: report}}, nil, false).reply(scope, s), nil
+		d := &Diagnosis{Merged: diagnose.Merge([]diagnose.Labelled{{Diagnosis: only}})}
+		d.Sources = []result.Metadata{t.metadata()}
+		return d.reply(scope, s), nil
 	})(ctx, c, &Where{scope.Connection, database})
 }
 
@@ -122,7 +98,7 @@ func (d *Diagnosis) reply(scope Scope, s shape) Reply {
 		Answered []string          `json:"answered,omitempty"`
 		Warning  string            `json:"warning,omitempty"`
 		About    []string          `json:"about,omitempty"`
-		NotRun   []notRun          `json:"notRun,omitempty"`
+		NotRun   []diagnose.NotRun `json:"notRun,omitempty"`
 		Counts   map[string]int    `json:"counts,omitempty"`
 		Findings *[]finding.Merged `json:"findings,omitempty"`
 	}
@@ -137,9 +113,9 @@ func (d *Diagnosis) reply(scope Scope, s shape) Reply {
 	reply.Answered, reply.About = fitLines(reply.Answered, share), fitLines(d.Notes, share)
 	var more int
 	if reply.NotRun, more = result.Page(d.NotRun, 0, share); more > 0 {
-		reply.NotRun = append(slices.Clip(reply.NotRun), notRun{NotRun: diagnose.NotRun{Checks: []string{"more"}, Why: "too many to list; ask for one connection"}})
+		reply.NotRun = append(slices.Clip(reply.NotRun), diagnose.NotRun{Checks: []string{"more"}, Why: "too many to list; ask for one connection"})
 	}
-	findings := slices.DeleteFunc(d.Findings, func(f finding.Merged) bool { return s.rule != "" && f.Rule != s.rule })
+	findings := d.Findings
 	if s.items == "" {
 		reply.Counts = map[string]int{}
 		for _, f := range findings {

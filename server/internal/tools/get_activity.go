@@ -21,7 +21,8 @@ type getActivityArgs struct {
 
 func runGetActivity(ctx context.Context, call *Call, args *getActivityArgs) (Reply, error) {
 	sample := time.Duration(min(cmp.Or(args.Seconds, 1), 30) * float64(time.Second))
-	return call.diagnose(ctx, args.Scope, "", shape{items: "sessions"}, func(t *target) (*diagnose.Report, error) {
+	examine := func(ctx context.Context, t *target) (*diagnose.Diagnosis, error) {
 		return diagnose.Activity(ctx, t.catalog(), sample)
-	})
+	}
+	return call.diagnose(ctx, args.Scope, "", shape{items: "sessions"}, examine)
 }

@@ -23,14 +23,15 @@ func runGetDeadlocks(ctx context.Context, call *Call, args *getDeadlocksArgs) (R
 	if err != nil {
 		return Reply{}, err
 	}
-	return call.diagnose(ctx, args.Scope, "", shape{items: "deadlocks"}, func(t *target) (*diagnose.Report, error) {
-		report, err := diagnose.Deadlocks(ctx, t.catalog(), window.Since)
+	examine := func(ctx context.Context, t *target) (*diagnose.Diagnosis, error) {
+		diagnosis, err := diagnose.Deadlocks(ctx, t.catalog(), window.Since)
 		if err != nil {
 			return nil, err
 		}
-		for _, item := range report.Items {
+		for _, item := range diagnosis.Items {
 			fitDeadlock(item.(*diagnose.Repeats).Deadlock)
 		}
-		return report, nil
-	})
+		return diagnosis, nil
+	}
+	return call.diagnose(ctx, args.Scope, "", shape{items: "deadlocks"}, examine)
 }

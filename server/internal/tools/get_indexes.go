@@ -22,13 +22,13 @@ type getIndexesArgs struct {
 
 func runGetIndexes(ctx context.Context, t *target, args *getIndexesArgs) (Reply, error) {
 	table, err := t.find(ctx, args.Table, catalog.Table, catalog.View)
-	if err == nil {
-		err = t.catalog().Load(ctx, table, catalog.Indexes)
-	}
 	if err != nil {
 		return Reply{}, err
 	}
-	indexes, use := diagnose.WithUse(ctx, t.catalog(), table)
+	indexes, use, err := diagnose.IndexesOf(ctx, t.catalog(), table)
+	if err != nil {
+		return Reply{}, err
+	}
 	reply := struct {
 		paging
 		Metadata result.Metadata     `json:"metadata"`

@@ -48,7 +48,7 @@ func runGetRelationships(ctx context.Context, t *target, args *getRelationshipsA
 	if err != nil {
 		return Reply{}, err
 	}
-	graph, err := t.catalog().Graph(ctx, table)
+	graph, to, err := graphOf(ctx, t, table, args.To)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -56,10 +56,6 @@ func runGetRelationships(ctx context.Context, t *target, args *getRelationshipsA
 	out, in := graph.Links()
 	drawn := slices.Concat(out, in)
 	if args.To != "" {
-		to, err := t.find(ctx, args.To, catalog.Table)
-		if err != nil {
-			return Reply{}, err
-		}
 		if drawn = graph.Path(to); drawn == nil {
 			return Reply{}, fmt.Errorf("no chain of foreign keys joins %s to %s; search_schema can find columns that they share", reply.Table, to.FullName())
 		}
@@ -77,6 +73,21 @@ func runGetRelationships(ctx context.Context, t *target, args *getRelationshipsA
 		return Reply{}, errors.New("the path is too long for a reply; ask for a table part of the way")
 	}
 	return jsonReply(reply), nil
+}
+
+// graphOf reads the keys around a table, and finds the second table if one is named.
+func graphOf(
+	ctx context.Context, t *target, table *catalog.Object, to string,
+) (*catalog.Graph, *catalog.Object, error) {
+	if to == "" {
+		graph, err := t.catalog().Graph(ctx, table)
+		return graph, nil, err
+	}
+	name, err := t.locate(to)
+	if err != nil {
+		return nil, nil, err
+	}
+	return t.catalog().GraphTo(ctx, table, name)
 }
 
 // list pages the three lists as one.

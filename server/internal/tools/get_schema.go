@@ -7,7 +7,6 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
 var getSchema = define(Tool{
@@ -140,7 +139,7 @@ func databaseSchema(ctx context.Context, t *target, offset int) (Reply, error) {
 		}
 		whole := schemasOf(catalog.WithoutShadows(objects))
 		if len(whole) == 0 {
-			reply.Note = noTables(t.catalog())
+			reply.Note = t.catalog().NoTables()
 		}
 		if result.WireSize(result.JSON(whole)) <= result.Room(reply) {
 			reply.Schema = whole
@@ -151,11 +150,4 @@ func databaseSchema(ctx context.Context, t *target, offset int) (Reply, error) {
 	reply.Note = strings.TrimSpace("Too large to show with columns: pass table for those. " + reply.Note)
 	reply.Note = strings.TrimSpace(reply.Note + " " + shadows)
 	return jsonReply(reply), nil
-}
-
-func noTables(reader catalog.Reader) string {
-	if reader.Dialect != tsql.Dialect { // whose catalogs hide nothing
-		return "This database has no tables."
-	}
-	return "This login sees no table here. Check the database, or GRANT VIEW DEFINITION TO " + reader.Grantee
 }

@@ -29,7 +29,8 @@ func runGetTopQueries(ctx context.Context, call *Call, args *getTopQueriesArgs) 
 		return Reply{}, err
 	}
 	top := min(cmp.Or(args.Top, 10), 100)
-	return call.diagnose(ctx, args.Scope, args.Database, shape{items: "queries", most: top}, func(t *target) (*diagnose.Report, error) {
+	examine := func(ctx context.Context, t *target) (*diagnose.Diagnosis, error) {
 		return diagnose.TopQueries(ctx, t.catalog(), cmp.Or(args.By, "cpu"), window, top)
-	})
+	}
+	return call.diagnose(ctx, args.Scope, args.Database, shape{items: "queries", most: top}, examine)
 }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
@@ -31,6 +33,8 @@ type target struct {
 	asked, database string
 	readOnly        bool
 	exports         config.Exports
+	// timeout is the time that the caller of a diagnostic tool asked for, if any.
+	timeout time.Duration
 	// warning goes in every reply while the file is broken, since a new limit may be waiting in it.
 	warning string
 }
@@ -91,25 +95,41 @@ func (t *target) failure(err error) Reply {
 }
 
 func (t *target) catalog() catalog.Reader {
-	read := func(ctx context.Context, sql string, params map[string]any) (result.Tables, error) {
-		tables, answered, err := engine.ReadOne(ctx, t.pool, t.asked, engine.BuiltIn{SQL: sql, Params: params})
-		t.database = cmp.Or(answered, t.database)
-		return tables, err
+	send := func(ctx context.Context, reads engine.Reads) engine.Answers {
+		reads.Database = t.asked
+		answers := t.pool.Read(ctx, reads)
+		t.database = cmp.Or(answers.Database, t.database)
+		return answers
 	}
-	return catalog.Reader{Query: read, Dialect: t.pool.Entry().Dialect, Grantee: engine.Grantee(t.pool.Entry())}
+	entry := t.pool.Entry()
+	return catalog.Reader{
+		Send:    send,
+		Timeout: diagnose.StatementLimit(entry.RequestTimeout, t.timeout),
+		Dialect: entry.Dialect,
+		Grantee: engine.Grantee(entry),
+	}
 }
 
-// find resolves an object's name. A three-part name moves the target to its database.
+// find resolves an object's name.
 func (t *target) find(ctx context.Context, text string, kinds ...catalog.Kind) (*catalog.Object, error) {
-	name, err := sqltext.ParseName(text)
+	name, err := t.locate(text)
 	if err != nil {
 		return nil, err
 	}
-	if name.Database != "" {
-		if t.database != "" && !strings.EqualFold(t.database, name.Database) {
-			return nil, fmt.Errorf("the name is in database %s, but the database argument says %s", name.Database, t.database)
-		}
-		t.asked, t.database = name.Database, name.Database
-	}
 	return t.catalog().Find(ctx, name, kinds...)
+}
+
+// locate parses an object's name. A three-part name moves the target to its database.
+func (t *target) locate(text string) (sqltext.Name, error) {
+	name, err := sqltext.ParseName(text)
+	if err != nil || name.Database == "" {
+		return name, err
+	}
+	if t.database != "" && !strings.EqualFold(t.database, name.Database) {
+		const clash = "the name is in database %s, but the database argument says %s"
+		return name, fmt.Errorf(clash, name.Database, t.database)
+	}
+	t.asked = name.Database
+	t.database = name.Database
+	return name, nil
 }
