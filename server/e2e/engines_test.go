@@ -259,6 +259,10 @@ func TestWritesOnOtherEnginesAreCountedTruly(t *testing.T) {
 			l := begin(t, "a")
 			l.must("a-rw", "CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (p int REFERENCES p (id) DEFERRABLE INITIALLY DEFERRED); INSERT INTO p VALUES (1), (2), (3)")
 			l.fails(l.query("a-rw", "INSERT INTO c VALUES (9)", object{"dryRun": true}), "could not be committed", "Rolled back")
+			const childFirst = "INSERT INTO c VALUES (9); INSERT INTO p VALUES (9)"
+			l.fails(l.query("a-rw", childFirst, object{"dryRun": true}), "statement 1 of 2 failed")
+			l.must("a-rw", "BEGIN; "+childFirst+"; COMMIT", object{"dryRun": true})
+			l.must("a", "EXPLAIN DELETE FROM p")
 			l.fails(l.query("a-rw", "UPDATE p SET id = $1"))
 			if name == "postgres" {
 				contains(t, l.must("a-rw", "WITH d AS (DELETE FROM p RETURNING 1) SELECT count(*) FROM d").text, `"rowsAffected":[]`)

@@ -68,7 +68,15 @@ func TestPostgresDryRunNamesWhatStays(t *testing.T) {
 	l.fails(l.query("a-rw", "DELETE FROM t; ANALYZE t", dry), "not run", "ANALYZE")
 	contains(t, l.must("a-rw", "UPDATE t SET n = sly()", dry).Outcome, "it used public.s (now at 500)")
 	contains(t, l.query("a-rw", "UPDATE t SET n = sly() / 0", dry).Outcome, "sequence")
-	lacks(t, l.must("a-rw", "UPDATE t SET n = 2", dry).Outcome, "sequence")
+	lacks(t, l.must("a-rw", "UPDATE t SET n = 2; ALTER SEQUENCE s RESTART", dry).Outcome, "sequence")
+	contains(t, l.must("a-rw", "BEGIN; UPDATE t SET n = sly(); ROLLBACK").Outcome, "sequence")
+}
+
+func TestPostgresCommitAndChainIsACommit(t *testing.T) {
+	l := startPostgres(t, "a")
+	r := l.fails(l.query("a-rw", "BEGIN; CREATE TABLE t (n int); COMMIT AND CHAIN; INSERT INTO t VALUES (1); SELECT 1 / 0"))
+	contains(t, r.Outcome, "statements 1 to 3 are not undone", "round statement 4 is rolled back")
+	equal(t, l.must("a", "SELECT count(*) FROM t").rows(), `{"count":0}`)
 }
 
 // question is what the person is shown for some SQL.

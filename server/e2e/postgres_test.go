@@ -21,7 +21,7 @@ func (l *live) variant(name, database string, keys object) object {
 func TestPostgresKeepsTheDatabasesSettings(t *testing.T) {
 	for style, asText := range map[string]string{"ISO, DMY": "2024-02-01", "SQL, DMY": "01/02/2024", "German": "01.02.2024", "Postgres, DMY": "01-02-2024"} {
 		l := startPostgres(t, "a")
-		for _, setting := range []string{"datestyle = '" + style + "'", "extra_float_digits = 0", "bytea_output = escape"} {
+		for _, setting := range []string{"datestyle = '" + style + "'", "extra_float_digits = 0", "bytea_output = escape", "timezone = 'Europe/Berlin'"} {
 			l.must("admin", "ALTER DATABASE "+l.databases["a"]+" SET "+setting)
 		}
 		const row = `{"d":"2024-02-01","at":"2024-02-01T03:04:05.5","b":"0x5c004122ff"`
@@ -29,6 +29,11 @@ func TestPostgresKeepsTheDatabasesSettings(t *testing.T) {
 			INSERT INTO t VALUES ('01/02/2024', '01/02/2024 03:04:05.5', '\x5c004122ff', date '01/02/2024') RETURNING *`)
 		equal(t, r.rows(), row+`,"shown":"`+asText+`"}`)
 		equal(t, l.must("a", "SELECT d, at, b, 1 / 3::float8 AS f FROM t WHERE d = '01/02/2024'").rows(), row+`,"f":0.3333333333333333}`)
+		// A SELECT matches what a write would, and both give the same forms. That night had two such hours.
+		const columns = "timestamptz(0) '2024-10-27 00:30Z' AS a, timestamptz(0) '2024-10-27 01:30Z' AS b, 1 / 3::float8 AS f"
+		const want = `{"a":"2024-10-27T02:30:00+02:00","b":"2024-10-27T02:30:00+01:00","f":0.3333333333333333}`
+		equal(t, l.must("a", "SELECT "+columns+" FROM t WHERE d::text = shown").rows(), want)
+		equal(t, l.must("a-rw", "DELETE FROM t WHERE d::text = shown RETURNING "+columns).rows(), want)
 	}
 }
 
@@ -41,6 +46,9 @@ func TestPostgresSearchPath(t *testing.T) {
 		equal(t, l.must("a", "SELECT count(*) FROM t").rows(), `{"count":0}`)
 	}
 	equal(t, c.ok(c.query("tenant", "SELECT count(*) FROM t")).rows(), `{"count":8}`)
+	for _, reset := range []string{"RESET search_path", "RESET ALL", "DISCARD ALL", "SET search_path TO DEFAULT"} {
+		equal(t, c.ok(c.query("tenant", reset+"; UPDATE t SET n = 1")).RowsAffected, []int{8})
+	}
 	equal(t, c.ok(c.query("tenant", "DELETE FROM t", object{"dryRun": true})).RowsAffected, []int{8})
 	equal(t, l.must("a", "SELECT count(*) FROM pg_indexes WHERE schemaname = 'Ten ant'").rows(), `{"count":4}`)
 }

@@ -27,6 +27,10 @@ func TestReachOnOtherEngines(t *testing.T) {
 			}
 			equal(t, reaches(l.must("a-rw", "UPDATE parent SET name = 'x'")), "")
 
+			undone := l.must("a-rw", "BEGIN; SAVEPOINT a; DELETE FROM parent; ROLLBACK TO a; COMMIT")
+			equal(t, reaches(undone), "")
+			contains(t, undone.Outcome, "Rolled back")
+
 			// What a script rolls back, or fails at, is not counted.
 			r := l.query("a-rw", `BEGIN; DELETE FROM parent; ROLLBACK;
 				UPDATE parent SET id = 7 WHERE id = 2; INSERT INTO child VALUES (6, 3), (6, 3)`)
@@ -55,6 +59,15 @@ func TestPostgresTriggersAreCounted(t *testing.T) {
 	contains(t, l.must("a-rw", strings.Repeat("INSERT INTO log VALUES (1);", 201)).text, "first 200 statements")
 }
 
+func TestPostgresTruncateIsNamed(t *testing.T) {
+	l := startPostgres(t, "a")
+	l.must("a-rw", family+`; CREATE FUNCTION empty() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN TRUNCATE toy; RETURN NULL; END';
+		CREATE TRIGGER empty AFTER UPDATE ON parent EXECUTE FUNCTION empty()`)
+	l.fails(l.query("a-rw", "UPDATE parent SET name = '' WHERE false", object{"expectRows": 0}), `"public.toy"`, "Rolled back")
+	contains(t, string(l.must("a-rw", "SET client_min_messages = warning; TRUNCATE parent CASCADE").Reaches), `"public.child","how":"truncated`)
+	equal(t, len(l.must("a-rw", "INSERT INTO parent VALUES (1)").Reaches), 0)
+}
+
 func TestSQLiteReplaceIsCounted(t *testing.T) {
 	l := startSQLite(t, "a")
 	l.must("a-rw", "CREATE TABLE t (id int, code text UNIQUE ON CONFLICT REPLACE); INSERT INTO t VALUES (1, 'a'), (2, 'b')")
@@ -80,4 +93,5 @@ func TestLiveAWriteNamesWhatItReaches(t *testing.T) {
 	r = dry("UPDATE parent SET name = 'x' WHERE id = 3")
 	equal(t, len(r.Reaches)+len(r.Unseen), 0)
 	contains(t, strings.Join(dry("DELETE v WHERE id = 3").Unseen, ""), "behind v")
+	contains(t, strings.Join(l.must("a-rw", "EXEC ('DELETE parent WHERE id = 3')").Unseen, ""), "dynamic SQL")
 }

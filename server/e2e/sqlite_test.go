@@ -27,9 +27,29 @@ func TestSQLiteDropNeverDeletesAChildsRows(t *testing.T) {
 	l.fails(l.query("a-rw", "BEGIN; ALTER TABLE parent RENAME TO old; CREATE TABLE parent (id int); DROP TABLE old; COMMIT"), "refer to it")
 	contains(t, l.must("a-rw", "DROP TABLE parent; CREATE TABLE parent (id int PRIMARY KEY)").Outcome, "5 rows of child refer to no row")
 	equal(t, children(), `{"n":5}`)
-	l.must("a-rw", "INSERT INTO parent VALUES (1); BEGIN; PRAGMA foreign_keys = OFF; DELETE FROM parent; COMMIT")
+	r := l.must("a-rw", "INSERT INTO parent VALUES (1); BEGIN; PRAGMA foreign_keys = OFF; DELETE FROM parent; COMMIT")
+	contains(t, r.Outcome, "5 rows of child refer to no row of parent")
 	equal(t, children(), `{"n":5}`)
 	l.must("a-rw", "DROP TABLE parent; DROP TABLE child; DROP TABLE toy")
+}
+
+func TestSQLiteFailedRebuildLosesNothing(t *testing.T) {
+	l := startSQLite(t, "a")
+	l.must("a-rw", family+"; CREATE VIEW v AS SELECT id FROM parent")
+	const everything = "SELECT group_concat(sql) FROM sqlite_schema; SELECT * FROM parent; SELECT * FROM child"
+	before := l.must("a", everything).text
+	for _, sql := range []string{
+		`CREATE TEMP TABLE copy AS SELECT id FROM parent; DROP TABLE parent; CREATE TABLE parent (id int, more NOT NULL);
+			INSERT INTO parent (id) SELECT id FROM copy`,
+		"DROP TABLE parent; ALTER TABLE missing RENAME TO parent", "DROP TABLE parent; DROP TABLE child", rebuild,
+		"DROP TABLE parent; CREATE TABLE parent (a,, b)", "DROP TABLE parent; VACUUM; CREATE TABLE parent (a,, b)",
+		"ALTER TABLE parent RENAME TO old; CREATE TABLE parent (id int); DROP TABLE old",
+	} {
+		l.fails(l.query("a-rw", sql), "no row or definition was changed")
+		equal(t, l.must("a", everything).text, before)
+	}
+	const renamesFirst = "PRAGMA foreign_keys = OFF; ALTER TABLE parent RENAME TO old; CREATE TABLE parent (id int); DROP TABLE old"
+	contains(t, l.must("a-rw", renamesFirst, object{"dryRun": true}).Outcome, "5 rows of child refer to no row of old")
 }
 
 func TestSQLiteVirtualTables(t *testing.T) {

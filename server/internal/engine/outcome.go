@@ -73,7 +73,7 @@ func (r *Report) Add(sentence string) { r.Outcome = strings.TrimSpace(r.Outcome 
 // PointToReach makes the outcome say that the write's own counts are not all that it did.
 func (r *Report) PointToReach() {
 	switch rows := r.Reach.Rows(); {
-	case rows > 0:
+	case rows > 0 && !r.Reach.HasUncounted():
 		r.Add(fmt.Sprintf("With keys and triggers, it reached %d rows in all; see reaches.", rows))
 	case len(r.Reach.Tables) > 0:
 		r.Add("Keys or triggers carry it further than its counts show; see reaches.")

@@ -34,6 +34,11 @@ func (r Reach) Rows() (rows int64) {
 	return rows
 }
 
+// HasUncounted reports whether it reaches a table for which there is no count.
+func (r Reach) HasUncounted() bool {
+	return slices.ContainsFunc(r.Tables, func(table Reached) bool { return table.How != "" })
+}
+
 // Miss records something that was not looked at, once.
 func (r *Reach) Miss(what string) {
 	const most = 20

@@ -88,6 +88,7 @@ func linkUnder(conn net.Conn) *dial.Link {
 // stands in between, and whether its default isolation level works.
 func (s *session) survey(ctx context.Context) error {
 	s.dateStyle = s.conn.ParameterStatus("DateStyle")
+	s.timeZone = s.conn.ParameterStatus("TimeZone")
 	s.status = idle
 	var pid string
 	ask := &request{sql: "SELECT pg_catalog.pg_backend_pid()", row: func(values [][]byte) { pid = string(values[0]) }}

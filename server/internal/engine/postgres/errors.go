@@ -15,7 +15,7 @@ var errorAdvice = map[string]string{
 	"42703": `get_schema lists a table's columns; a name with capitals needs "quotes".`,
 	"42501": "The login lacks a permission; tell the person, who can GRANT it.",
 	"25006": "Reads run in a read-only transaction, and a standby allows nothing else. " +
-		"To call a function that writes, use DO with PERFORM on the primary.",
+		"A function that writes can be called only as a write, with no dryRun: DO $$ BEGIN PERFORM f(); END $$.",
 }
 
 func raisedError(raised *pgconn.PgError, line int) error {

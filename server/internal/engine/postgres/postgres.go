@@ -15,14 +15,15 @@ import (
 var Driver = engine.Driver{Dialect: standard.Postgres, NewPool: rules.NewPool}
 
 var rules = &statements.Rules{
-	Syntax:       standard.PostgresSyntax,
-	Connect:      connect,
-	Reports:      func(s *standard.Statement) bool { return s.Is(0, "SHOW") },
-	Escapes:      escapes,
-	Irreversible: irreversible,
-	Lasting:      "If it used a sequence, no rollback restores that.",
-	Explain:      "EXPLAIN (COSTS) ", // with the options given, the statement cannot add ANALYZE
-	Plan:         planText,
+	Syntax:          standard.PostgresSyntax,
+	Connect:         connect,
+	Reports:         func(s *standard.Statement) bool { return s.Is(0, "SHOW") },
+	Escapes:         escapes,
+	Irreversible:    irreversible,
+	BindsNeighbours: func(*standard.Statement) bool { return false },
+	Lasting:         sequencesLast,
+	Explain:         "EXPLAIN (COSTS) ", // with the options given, the statement cannot add ANALYZE
+	Plan:            planText,
 }
 
 func planText(table result.Table) string {

@@ -35,6 +35,7 @@ func (c *counter) askIfOn() *request {
 func (c *counter) plan(s *standard.Statement, inTransaction bool) (*count, statements.Effect) {
 	effect := statements.Effect{Affected: -1}
 	changesRows := s.IsQuery() || s.Is(0, "INSERT", "UPDATE", "DELETE", "MERGE", "WITH", "COPY", "EXECUTE", "EXPLAIN")
+	changesRows = changesRows || s.Is(0, "TRUNCATE") && s.Mentions("CASCADE")
 	runsCode := s.Is(0, "DO", "CALL")
 	runsDeferred := inTransaction && s.Commits() && !s.Is(0, "RELEASE")
 	switch {
@@ -48,34 +49,44 @@ func (c *counter) plan(s *standard.Statement, inTransaction bool) (*count, state
 	default:
 		c.counted++
 		effect.Counted = true
+		if s.Is(0, "DO") && strings.Contains(strings.ToLower(s.SQL()), "exception") {
+			effect.Unseen = "which of the counted rows an EXCEPTION block undid"
+		}
 		return newCount(), effect
 	}
 	return nil, effect
+}
+
+// figures are one table's.
+type figures struct {
+	result.Reached
+	newFile string // if the transaction has given it one
 }
 
 // count is the server's figures on both sides of a statement. Those before it are not zero: the
 // server keeps earlier ones until it next reports them.
 type count struct {
 	before, after *request
-	start, end    map[string]result.Reached // by the table's oid
+	start, end    map[string]figures // by the table's oid
 }
 
 func newCount() *count {
-	c := &count{start: map[string]result.Reached{}, end: map[string]result.Reached{}}
+	c := &count{start: map[string]figures{}, end: map[string]figures{}}
 	c.before = askCounts(c.start)
 	c.after = askCounts(c.end)
 	return c
 }
 
-func askCounts(into map[string]result.Reached) *request {
+func askCounts(into map[string]figures) *request {
 	number := func(text []byte) int64 {
 		n, _ := strconv.ParseInt(string(text), 10, 64)
 		return n
 	}
 	return &request{sql: countsSQL, row: func(values [][]byte) {
-		into[string(values[0])] = result.Reached{
+		rows := result.Reached{
 			Table: string(values[1]), Inserted: number(values[2]), Updated: number(values[3]), Deleted: number(values[4]),
 		}
+		into[string(values[0])] = figures{rows, string(values[5])}
 	}}
 }
 
@@ -87,12 +98,17 @@ func (c *count) tables() result.Tally {
 		table.Inserted = max(table.Inserted-start.Inserted, 0)
 		table.Updated = max(table.Updated-start.Updated, 0)
 		table.Deleted = max(table.Deleted-start.Deleted, 0)
-		if table.Rows() > 0 {
-			tally.Add(table)
+		if table.newFile != start.newFile && table.newFile != "" {
+			table.How = "truncated or rewritten, which counts no rows"
+		}
+		if table.Rows() > 0 || table.How != "" {
+			tally.Add(table.Reached)
 		}
 	}
 	return tally
 }
+
+const sequencesLast = "If it used a sequence, no rollback restores that."
 
 // sequences are those that a trial has used, each with its value now.
 type sequences []string

@@ -14,6 +14,9 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
 )
 
+// exactFloats changes nothing unless the database has asked for rounded ones.
+const exactFloats = "extra_float_digits = 3"
+
 func (s *session) beginRead() *request {
 	if s.needsIsolation {
 		return command("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
@@ -58,10 +61,9 @@ func (s *session) Read(ctx context.Context, readings ...*statements.Reading) err
 }
 
 func (s *session) prepare(reading *statements.Reading) sentReading {
-	// The settings end with the transaction, so they are safe behind a pooler. DateStyle keeps the
-	// database's order of day and month, by which literals are read.
-	opening := []*request{s.beginRead(), command("SET LOCAL extra_float_digits = 3")}
-	if !strings.HasPrefix(s.dateStyle, "ISO") {
+	// The settings end with the transaction, so they are safe behind a pooler.
+	opening := []*request{s.beginRead(), command("SET LOCAL " + exactFloats)}
+	if reading.BuiltIn && !strings.HasPrefix(s.dateStyle, "ISO") { // so that two catalogs can be compared
 		opening = append(opening, command("SET LOCAL DateStyle = ISO"))
 	}
 	if !reading.BuiltIn {

@@ -34,6 +34,7 @@ type session struct {
 	// What the server last reported.
 	status        byte
 	dateStyle     string
+	timeZone      string
 	wrongEncoding bool
 
 	doubted bool
@@ -57,6 +58,8 @@ func (s *session) noteSetting(name, value string) {
 	switch name {
 	case "DateStyle":
 		s.dateStyle = value
+	case "TimeZone":
+		s.timeZone = value
 	case "client_encoding":
 		s.wrongEncoding = value != "UTF8"
 	}

@@ -5,8 +5,6 @@ import (
 	"database/sql/driver"
 	"encoding/hex"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -26,42 +24,16 @@ var columnTypes = map[uint32]result.Type{
 	timestamp: result.DateTime, timestampTZ: result.DateTimeOffset,
 }
 
-var isoLayouts = map[uint32][]string{
-	date:        {time.DateOnly},
-	clock:       {time.TimeOnly},
-	timestamp:   {time.DateTime},
-	timestampTZ: {time.DateTime + "-07", time.DateTime + "-07:00"},
-}
-
-// localLayouts are a date's and a timestamp's under the other styles, which a write runs with. A
-// timestamptz then has only an abbreviation for its zone, so it stays text.
-func localLayouts(dateStyle string) []string {
-	style, order, _ := strings.Cut(dateStyle, ", ")
-	switch {
-	case style == "German":
-		return []string{"02.01.2006", "02.01.2006 15:04:05"}
-	case style == "SQL" && order == "DMY":
-		return []string{"02/01/2006", "02/01/2006 15:04:05"}
-	case style == "SQL":
-		return []string{"01/02/2006", "01/02/2006 15:04:05"}
-	case style == "Postgres" && order == "DMY":
-		return []string{"02-01-2006", "Mon 02 Jan 15:04:05 2006"}
-	case style == "Postgres":
-		return []string{"01-02-2006", "Mon Jan 02 15:04:05 2006"}
-	}
-	return nil
-}
-
 // rowReader turns the rows of one result set into values.
 type rowReader struct {
-	columns      []result.Column
-	kinds        []uint32
-	values       []driver.Value
-	localLayouts []string
+	columns []result.Column
+	kinds   []uint32
+	values  []driver.Value
+	times   timeReader
 }
 
 func (s *session) newRowReader(fields []pgproto3.FieldDescription) *rowReader {
-	r := &rowReader{values: make([]driver.Value, len(fields)), localLayouts: localLayouts(s.dateStyle)}
+	r := &rowReader{values: make([]driver.Value, len(fields)), times: newTimeReader(s.dateStyle, s.timeZone)}
 	for _, f := range fields {
 		column := result.Column{Name: string(f.Name), Type: columnTypes[f.DataTypeOID], Scale: 6}
 		if f.TypeModifier >= 0 {
@@ -111,23 +83,10 @@ func (r *rowReader) valueOf(kind uint32, text []byte) driver.Value {
 		}
 	case bytea:
 		return binaryOf(text)
-	case date, timestamp:
-		return timeOf(string(text), isoLayouts[kind], r.localLayouts)
-	case clock, timestampTZ:
-		return timeOf(string(text), isoLayouts[kind])
+	case date, clock, timestamp, timestampTZ:
+		return r.times.read(kind, string(text))
 	}
 	return string(text)
-}
-
-func timeOf(text string, layouts ...[]string) driver.Value {
-	for _, family := range layouts {
-		for _, layout := range family {
-			if t, err := time.Parse(layout, text); err == nil {
-				return t
-			}
-		}
-	}
-	return text
 }
 
 // binaryOf reads both settings of bytea_output. The escapes of the older one are among Go's.

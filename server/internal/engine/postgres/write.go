@@ -2,12 +2,16 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/pool"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
@@ -18,17 +22,21 @@ type writing struct {
 	held bool
 	// inTransaction says that the script's own transaction is open, or a trial's.
 	inTransaction bool
-	counter       counter
+	// immediate says that no constraint is deferred any more.
+	immediate bool
+	// restore puts the entry's search path back, after a statement that has reset it.
+	restore []*request
+	counter counter
 }
 
 func (s *session) InTransaction() bool { return s.writing.inTransaction }
 
-// BeginWrite changes no setting but the search path, so that what is stored is what psql would store.
+// BeginWrite makes the same settings as a read, so that a SELECT shows what a write would match.
 func (s *session) BeginWrite(ctx context.Context) error {
 	s.dirty = true
 	s.writing = &writing{held: true}
 	requests := slices.Concat(
-		[]*request{command("BEGIN ISOLATION LEVEL READ COMMITTED")},
+		[]*request{command("BEGIN ISOLATION LEVEL READ COMMITTED"), command("SET " + exactFloats)},
 		s.setSearchPath("SESSION"),
 		[]*request{s.writing.counter.askIfOn(), syncPoint()},
 	)
@@ -78,6 +86,8 @@ func (s *session) Write(ctx context.Context, step *statements.Step) (statements.
 		effect.PartRemains = !framed && commitsByItself(step.Statement)
 		return effect, err
 	}
+	w.restore = s.searchPathAfter(step.Statement)
+	w.immediate = w.immediate && !step.Spells(0, "SET", "CONSTRAINTS")
 	effect.Affected = affected(own, step.Statement)
 	if count != nil {
 		effect.Tables = count.tables()
@@ -89,10 +99,27 @@ func (s *session) beforeStatement() (requests []*request) {
 	if s.wrongEncoding { // a dump sets its own, but the text that we send is always UTF-8
 		requests = append(requests, command("SET client_encoding = 'UTF8'"), syncPoint())
 	}
+	if s.writing.restore != nil {
+		requests = slices.Concat(requests, s.writing.restore, []*request{syncPoint()})
+		s.writing.restore = nil
+	}
 	if s.writing.held {
 		requests = append(requests, command("COMMIT"))
 	}
 	return requests
+}
+
+// searchPathAfter keeps the entry's search path as the default, which to the server it is not.
+func (s *session) searchPathAfter(statement *standard.Statement) []*request {
+	setsDefault := statement.Is(0, "SET") && statement.Mentions("DEFAULT")
+	namesIt := statement.Name(1) == "search_path" || statement.Name(2) == "search_path"
+	switch {
+	case setsDefault && namesIt && statement.Is(1, "LOCAL"):
+		return s.setSearchPath("LOCAL")
+	case (setsDefault || statement.Is(0, "RESET")) && namesIt, statement.Is(0, "RESET", "DISCARD") && statement.Is(1, "ALL"):
+		return s.setSearchPath("SESSION")
+	}
+	return nil
 }
 
 func firstRaised(requests []*request, own *request, statement *standard.Statement) error {
@@ -127,23 +154,28 @@ func commitsByItself(s *standard.Statement) bool {
 	return s.Is(0, "CALL", "VACUUM", "ANALYZE", "ANALYSE", "CLUSTER", "REINDEX") || s.Mentions("CONCURRENTLY")
 }
 
-// EndWrite runs a trial's deferred triggers and checks, and asks what its rollback will not restore.
-func (s *session) EndWrite(ctx context.Context) (effect statements.Effect, _ error) {
-	if !s.writing.inTransaction {
-		return effect, nil
+// RunDeferred takes a round trip only once: afterwards, every constraint is checked at once.
+func (s *session) RunDeferred(ctx context.Context) (result.Tally, error) {
+	if s.writing.immediate {
+		return nil, nil
 	}
+	s.writing.immediate = true
 	count := newCount()
+	err := s.run(ctx, count.before, command(runDeferred), count.after, syncPoint())
+	if raised, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return nil, raisedError(raised, 0)
+	}
+	return count.tables(), err
+}
+
+// Aftermath names the sequences that a trial has used.
+func (s *session) Aftermath(ctx context.Context) string {
+	if !s.writing.inTransaction {
+		return ""
+	}
 	var used sequences
-	requests := []*request{count.before, command(runDeferred), count.after, used.ask(), syncPoint()}
-	if err := s.send(ctx, requests...); err != nil {
-		return effect, err
+	if s.run(ctx, used.ask(), syncPoint()) != nil {
+		return sequencesLast
 	}
-	for _, r := range requests {
-		if r.raised != nil {
-			return effect, raisedError(r.raised, 0)
-		}
-	}
-	effect.Tables = count.tables()
-	effect.Warning = used.warning()
-	return effect, nil
+	return used.warning()
 }

@@ -3,9 +3,6 @@ package sqlite
 import (
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/ncruces/go-sqlite3"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine/statements"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
@@ -18,14 +15,11 @@ import (
 
 // dropTable never deletes a child's rows. It refuses to leave them without a parent table.
 func (s *session) dropTable(step *statements.Step) error {
-	enforced, err := s.conn.Config(sqlite3.DBCONFIG_ENABLE_FKEY)
-	if err != nil {
-		return err
-	}
+	enforced := s.enforcesKeys()
 	table := droppedBy(step.Statement)
-	if slices.ContainsFunc(step.Later, func(later *standard.Statement) bool { return madeBy(later) == table }) {
-		s.rebuilt = append(s.rebuilt, table)
-	} else if enforced {
+	s.markUnchecked(table)
+	isRebuilt := slices.ContainsFunc(step.Later, func(later *standard.Statement) bool { return madeBy(later) == table })
+	if enforced && !isRebuilt {
 		if err := s.refuseIfReferenced(table, step.Later); err != nil {
 			return failure(err, step.Statement)
 		}
@@ -34,7 +28,7 @@ func (s *session) dropTable(step *statements.Step) error {
 		return err
 	}
 	defer func() { _ = s.enforceKeys(enforced) }()
-	_, err = s.run(step.Statement, &statements.Reading{Output: step.Output})
+	_, err := s.run(step.Statement, &statements.Reading{Output: step.Output})
 	return err
 }
 
@@ -107,28 +101,4 @@ func (s *session) refuseIfReferenced(table string, later []*standard.Statement) 
 		}
 	}
 	return nil
-}
-
-// orphanWarning is the check that SQLite's manual asks for after a table is rebuilt.
-func (s *session) orphanWarning() string {
-	const sql = `SELECT count(*) AS "rows" FROM pragma_foreign_key_check(@child) WHERE lower(parent) = @parent`
-	var problems []string
-	for _, parent := range s.rebuilt {
-		children, err := s.childrenOf(parent)
-		for _, c := range slices.CompactFunc(children, func(a, b child) bool { return a.Name == b.Name }) {
-			var orphans []struct{ Rows int64 }
-			if failed := s.ask(sql, map[string]any{"child": c.Name, "parent": parent}, &orphans); failed != nil {
-				err = failed
-			} else if orphans[0].Rows > 0 {
-				problems = append(problems, fmt.Sprintf("%d rows of %s refer to no row of the new %s", orphans[0].Rows, c.Name, parent))
-			}
-		}
-		if err != nil {
-			problems = append(problems, fmt.Sprintf("the keys into %s cannot be checked (%v)", parent, err))
-		}
-	}
-	if problems == nil {
-		return ""
-	}
-	return "After the rebuild, " + strings.Join(problems, "; ") + ". PRAGMA foreign_key_check shows more."
 }

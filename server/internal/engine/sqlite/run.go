@@ -109,6 +109,8 @@ func failure(err error, statement *standard.Statement) error {
 		advice = "(SQL cannot reach another file.)"
 	case strings.Contains(message, "no such module"):
 		advice = "(The virtual tables that are built in are FTS5, R*Tree and Geopoly.)"
+	case strings.Contains(message, "error in view"), strings.Contains(message, "error in trigger"):
+		advice = "(In the same script, drop it before the table, and create it again afterwards.)"
 	case strings.Contains(message, "no such table"), strings.Contains(message, "no such column"):
 		advice = "(get_schema lists the tables and columns.)"
 	}

@@ -19,8 +19,8 @@ import (
 type session struct {
 	entry *config.Entry
 	conn  *sqlite3.Conn
-	// rebuilt are the parents that a write has dropped in order to make them again.
-	rebuilt []string
+	// unchecked are the tables, in lower case, that a write has dropped or changed with foreign keys off.
+	unchecked map[string]bool
 }
 
 func connect(entry *config.Entry, database string) (statements.Session, error) {

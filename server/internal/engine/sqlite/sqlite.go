@@ -20,13 +20,14 @@ import (
 var Driver = engine.Driver{Dialect: standard.SQLite, NewPool: rules.NewPool}
 
 var rules = &statements.Rules{
-	Syntax:       standard.SQLiteSyntax,
-	Connect:      connect,
-	Reports:      reports,
-	Escapes:      func(s *standard.Statement, i int) bool { return s.Is(i+1, "(") && s.Name(i) == "load_extension" },
-	Irreversible: irreversible,
-	Explain:      "EXPLAIN QUERY PLAN ",
-	Plan:         planText,
+	Syntax:          standard.SQLiteSyntax,
+	Connect:         connect,
+	Reports:         reports,
+	Escapes:         func(s *standard.Statement, i int) bool { return s.Is(i+1, "(") && s.Name(i) == "load_extension" },
+	Irreversible:    irreversible,
+	BindsNeighbours: func(s *standard.Statement) bool { return droppedBy(s) != "" },
+	Explain:         "EXPLAIN QUERY PLAN ",
+	Plan:            planText,
 }
 
 func planText(table result.Table) string {

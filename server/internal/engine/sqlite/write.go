@@ -30,6 +30,11 @@ func (s *session) Write(_ context.Context, step *statements.Step) (statements.Ef
 	return uncounted, err
 }
 
+func (s *session) enforcesKeys() bool {
+	on, _ := s.conn.Config(sqlite3.DBCONFIG_ENABLE_FKEY)
+	return on
+}
+
 func (s *session) enforceKeys(on bool) error {
 	_, err := s.conn.Config(sqlite3.DBCONFIG_ENABLE_FKEY, on)
 	return err
@@ -60,6 +65,11 @@ func (s *session) modify(step *statements.Step) (statements.Effect, error) {
 			effect.Affected = own
 		}
 		return effect, err
+	}
+	if !s.enforcesKeys() {
+		for table := range effect.Tables {
+			s.markUnchecked(table)
+		}
 	}
 	effect.Affected = cmp.Or(own, inAll) // a view's own count is 0, whatever its trigger does
 	if s.foldShadows(effect.Tables) {
@@ -108,11 +118,10 @@ func (s *session) foldShadows(tally result.Tally) (found bool) {
 	return found
 }
 
-func (s *session) EndWrite(context.Context) (statements.Effect, error) {
-	effect := statements.Effect{Warning: s.orphanWarning()}
+func (s *session) RunDeferred(context.Context) (result.Tally, error) {
 	pending, _, err := s.conn.Status(sqlite3.DBSTATUS_DEFERRED_FKS, false)
 	if pending > 0 {
-		return effect, errors.New("it breaks a deferred foreign key")
+		return nil, errors.New("it breaks a deferred foreign key")
 	}
-	return effect, err
+	return nil, err
 }

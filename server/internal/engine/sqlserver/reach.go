@@ -48,6 +48,9 @@ func (f *reachFinder) find(ctx context.Context, script *tsql.Script) error {
 	for _, m := range script.Modifications() {
 		touches = append(touches, f.touchesOf(m, "")...)
 	}
+	if slices.ContainsFunc(script.Batches, func(b tsql.Batch) bool { return b.RunsOtherCode() }) {
+		f.Miss("keys and triggers of what its procedures or dynamic SQL change")
+	}
 	if len(touches) > 0 && script.Mentions("TRIGGER", "CASCADE") {
 		f.Miss("keys and triggers that this SQL itself makes or changes")
 	}

@@ -23,7 +23,9 @@ type Rules struct {
 	Escapes func(s *standard.Statement, i int) bool
 	// Irreversible says whether a statement does what a rollback may not undo.
 	Irreversible func(*standard.Statement) bool
-	// Lasting is what may outlast a trial that failed, when it is too late to ask the engine.
+	// BindsNeighbours says whether a statement, and those round it, must succeed or fail together.
+	BindsNeighbours func(*standard.Statement) bool
+	// Lasting is what may outlast a rollback, for when it is too late to ask the engine.
 	Lasting string
 	// Explain goes in front of a statement, and Plan words the rows that come back.
 	Explain string
@@ -40,9 +42,12 @@ type Session interface {
 	BeginWrite(ctx context.Context) error
 	// Write runs one statement as the engine's own shell would.
 	Write(ctx context.Context, step *Step) (Effect, error)
-	// EndWrite follows the last statement. In a transaction, it does and checks all that a commit
-	// would, short of committing.
-	EndWrite(ctx context.Context) (Effect, error)
+	// RunDeferred does and checks all that a commit would, short of committing, and counts the rows
+	// that deferred triggers change.
+	RunDeferred(ctx context.Context) (result.Tally, error)
+	// Aftermath is a warning about what the write leaves behind, or "". In a trial, it comes before
+	// the rollback.
+	Aftermath(ctx context.Context) string
 	InTransaction() bool
 }
 
@@ -97,7 +102,7 @@ type Reading struct {
 type Step struct {
 	*standard.Statement
 	*Output
-	// Later are the statements that follow it.
+	// Later are the statements that follow it in the same transaction, if it is in one.
 	Later []*standard.Statement
 }
 
@@ -114,6 +119,4 @@ type Effect struct {
 	Replaced int64
 	// PartRemains says of a statement that failed that some of its work may stay.
 	PartRemains bool
-	// Warning is a sentence for the outcome.
-	Warning string
 }

@@ -45,8 +45,9 @@ func (r *Rules) mayWrite(s *standard.Statement) *sqltext.Refusal {
 	if !s.IsQuery() && !s.Is(0, "WITH", "EXPLAIN") && !r.Reports(s) {
 		return s.Refuse(0, "does not start a read")
 	}
+	onlyPlans := s.Is(0, "EXPLAIN") && !s.Mentions("ANALYZE", "ANALYSE")
 	for i := range s.Tokens {
-		if s.Is(i, "INTO") && !s.Is(i-1, "AS") || modifiesAt(s, i) {
+		if !onlyPlans && (s.Is(i, "INTO") && !s.Is(i-1, "AS") || modifiesAt(s, i)) {
 			return s.Refuse(i, "may write")
 		}
 		if s.Is(0, "EXPLAIN") && s.Is(i, "CREATE", "EXECUTE", "REFRESH", "PRAGMA") {
@@ -149,8 +150,11 @@ func singleModification(script []*standard.Statement) *sqltext.Refusal {
 	return nil
 }
 
-// preview finds each UPDATE or DELETE that has no WHERE of its own.
+// preview finds code that we cannot see into, and each UPDATE or DELETE that has no WHERE of its own.
 func preview(script []*standard.Statement) (p engine.Preview) {
+	if slices.ContainsFunc(script, func(s *standard.Statement) bool { return s.Is(0, "DO", "CALL", "EXECUTE") }) {
+		p.Warnings = append(p.Warnings, "It runs a procedure or a block of code, which can change anything.")
+	}
 	for _, s := range script {
 		if !s.Is(0, "UPDATE", "DELETE", "WITH", "EXPLAIN") {
 			continue

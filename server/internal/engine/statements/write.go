@@ -11,7 +11,7 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 )
 
-// writer sends one script, and keeps track of what stays of it.
+// writer sends one script.
 type writer struct {
 	rules   *Rules
 	session Session
@@ -20,27 +20,9 @@ type writer struct {
 	output  *Output
 	report  *engine.Report
 
-	// kept is what is committed, and pending what a transaction still holds.
-	kept, pending changes
-	keptThrough   int // statements
-	last          Effect
-	warnings      []string
-}
-
-// changes is what some statements did.
-type changes struct {
-	any    bool // one of them may have changed something
-	tables result.Tally
-	own    int64 // the sum of their own counts
-}
-
-func (c *changes) add(more changes) {
-	if c.tables == nil {
-		c.tables = result.Tally{}
-	}
-	c.any = c.any || more.any
-	c.tables.AddAll(more.tables)
-	c.own += more.own
+	ledger   ledger
+	last     Effect // of the latest statement
+	warnings []string
 }
 
 // write sends the script once, and never cancels it at a cap.
@@ -49,22 +31,23 @@ func (p *Pool) write(
 ) error {
 	output.Finish = true
 	usage := pool.Usage{Database: req.Database, Timeout: req.Timeout, Verify: true}
-	return p.Use(ctx, usage, func(ctx context.Context, s pool.Session) error {
-		w := &writer{rules: p.rules, session: s.(Session), request: req, script: script, output: output, report: report}
-		report.Database = w.session.Database()
-		if err := w.begin(ctx); err != nil {
-			return fmt.Errorf("not run: %w", err)
-		}
-		report.Sending()
-		var err error
-		if req.IsTrial() {
-			err = w.try(ctx)
-		} else {
-			err = w.apply(ctx)
-		}
-		w.finishReport()
-		return err
+	return p.Use(ctx, usage, func(ctx context.Context, lent pool.Session) error {
+		w := &writer{rules: p.rules, session: lent.(Session), request: req, script: script, output: output, report: report}
+		return w.run(ctx)
 	})
+}
+
+func (w *writer) run(ctx context.Context) error {
+	w.report.Database = w.session.Database()
+	if err := w.begin(ctx); err != nil {
+		return fmt.Errorf("not run: %w", err)
+	}
+	w.report.Sending()
+	defer w.finishReport()
+	if w.request.IsTrial() {
+		return w.try(ctx)
+	}
+	return w.apply(ctx)
 }
 
 func (w *writer) begin(ctx context.Context) error {
@@ -91,80 +74,33 @@ func (w *writer) rollBack(ctx context.Context) {
 	}
 }
 
-// apply runs a plain write, in which each statement commits unless the script holds a transaction.
-func (w *writer) apply(ctx context.Context) error {
-	defer w.rollBack(ctx)
-	for i, statement := range w.script {
-		if ctx.Err() != nil {
-			w.stop(i, engine.NoneRemains)
-			return context.Cause(ctx)
+// stretch is statements, by their indexes, that one transaction could hold. A statement that
+// controls transactions, or that cannot be rolled back, is a stretch of its own.
+type stretch struct{ first, end int }
+
+func (w *writer) stretches() (all []stretch) {
+	standsAlone := func(s *standard.Statement) bool { return s.ControlsTransaction() || w.rules.Irreversible(s) }
+	for first := 0; first < len(w.script); {
+		length := slices.IndexFunc(w.script[first:], standsAlone)
+		if length < 0 {
+			length = len(w.script) - first
 		}
-		wasInTransaction := w.session.InTransaction()
-		if err := w.step(ctx, i); err != nil {
-			w.stop(i, w.remainsAfter(err, statement, wasInTransaction))
-			return w.failure(ctx, i, err)
-		}
-		if statement.RollsBack() {
-			w.pending = changes{}
-		}
-		if !w.session.InTransaction() {
-			w.commit(i + 1)
-		}
+		end := first + max(length, 1)
+		all = append(all, stretch{first, end})
+		first = end
 	}
-	if w.session.InTransaction() {
-		w.stop(len(w.script), engine.NoneRemains)
-		return engine.ErrLeftOpen
-	}
-	effect, _ := w.session.EndWrite(ctx) // what is committed cannot fail any more
-	w.warn(effect.Warning)
-	if !w.kept.any && slices.ContainsFunc(w.script, (*standard.Statement).RollsBack) {
-		w.report.RolledBack()
-	} else {
-		w.report.Applied()
-	}
-	return nil
+	return all
 }
 
-func (w *writer) commit(statements int) {
-	w.kept.add(w.pending)
-	w.pending = changes{}
-	w.keptThrough = statements
+// isAllOrNothing reports whether a stretch is run as one transaction even if the script opens none.
+func (w *writer) isAllOrNothing(s stretch) bool {
+	return s.end-s.first > 1 && slices.ContainsFunc(w.script[s.first:s.end], w.rules.BindsNeighbours)
 }
 
-// remainsAfter says what stays of a statement that failed.
-func (w *writer) remainsAfter(err error, statement *standard.Statement, wasInTransaction bool) engine.Remains {
-	switch {
-	case wasInTransaction && !statement.Commits(), !w.mayChange(statement) && !statement.Commits():
-		return engine.NoneRemains
-	case !engine.IsRaised(err):
-		return engine.RemainsUnknown
-	case w.last.PartRemains:
-		return engine.SomeMayRemain
-	}
-	return engine.NoneRemains
-}
-
-// mayChange is true of a SELECT, which can call a function that writes.
-func (w *writer) mayChange(s *standard.Statement) bool {
-	isSetting := s.Is(0, "SET", "RESET", "LOCK") || s.Is(0, "PRAGMA") && s.Mentions("foreign_keys")
-	return !isSetting && !s.ControlsTransaction() && !w.rules.Reports(s)
-}
-
-func (w *writer) stop(index int, remains engine.Remains) {
-	stop := engine.Stop{
-		Unit: engine.Statement, Total: len(w.script), At: index + 1, Remains: remains,
-		Kept: w.keptThrough, KeptChanges: w.kept.any,
-	}
-	if index < len(w.script) {
-		stop.Line = w.script[index].Line(0)
-	}
-	w.report.Stopped(stop)
-}
-
-// step runs one statement, and notes what it did.
-func (w *writer) step(ctx context.Context, i int) error {
+// step runs one statement of a stretch, and notes what it did.
+func (w *writer) step(ctx context.Context, i int, within stretch) error {
 	statement := w.script[i]
-	effect, err := w.session.Write(ctx, &Step{Statement: statement, Output: w.output, Later: w.script[i+1:]})
+	effect, err := w.session.Write(ctx, &Step{Statement: statement, Output: w.output, Later: w.script[i+1 : within.end]})
 	w.last = effect
 	if effect.Affected >= 0 {
 		w.report.Log.AddCount(effect.Affected)
@@ -172,18 +108,29 @@ func (w *writer) step(ctx context.Context, i int) error {
 	if err != nil {
 		return err
 	}
-	done := changes{any: w.mayChange(statement), tables: effect.Tables}
-	if effect.Counted && !statement.IsQuery() {
-		done.own = max(effect.Affected, 0)
-	}
-	if effect.Counted && statement.IsQuery() && len(effect.Tables) == 0 && !statement.Mentions("INTO") {
-		done.any = false
-	}
-	w.pending.add(done)
+	w.ledger.add(w.changeBy(statement, effect))
 	if effect.Unseen != "" {
 		w.report.Reach.Miss(effect.Unseen)
 	}
 	return nil
+}
+
+func (w *writer) changeBy(s *standard.Statement, effect Effect) change {
+	done := change{mayMatter: w.mayChange(s), tables: effect.Tables}
+	switch {
+	case !effect.Counted:
+	case !s.IsQuery():
+		done.ownRows = max(effect.Affected, 0)
+	case len(effect.Tables) == 0 && !s.Mentions("INTO"): // a query whose functions wrote nothing
+		done.mayMatter = false
+	}
+	return done
+}
+
+// mayChange is true of a SELECT, which can call a function that writes.
+func (w *writer) mayChange(s *standard.Statement) bool {
+	isSetting := s.Is(0, "SET", "RESET", "LOCK") || s.Is(0, "PRAGMA") && s.Mentions("foreign_keys")
+	return !isSetting && !s.ControlsTransaction() && !w.rules.Reports(s)
 }
 
 func (w *writer) failure(ctx context.Context, index int, err error) error {
@@ -199,67 +146,11 @@ func (w *writer) warn(sentence string) {
 	}
 }
 
-// try runs a dry run or a write with expectRows, in the transaction that begin opened.
-func (w *writer) try(ctx context.Context) error {
-	defer w.rollBack(ctx)
-	for i, statement := range w.script {
-		if statement.ControlsTransaction() { // a pair that unfit has let through; ours stands in for it
-			continue
-		}
-		if err := w.step(ctx, i); err != nil {
-			w.report.RolledBack()
-			w.warn(w.rules.Lasting)
-			return w.failure(ctx, i, err)
-		}
-	}
-	deferred, err := w.session.EndWrite(ctx)
-	if err != nil {
-		w.report.RolledBack()
-		w.warn(w.rules.Lasting)
-		return fmt.Errorf("it could not be committed: %w", err)
-	}
-	w.pending.add(changes{tables: deferred.Tables})
-	w.kept.add(w.pending) // for the reply, which shows what it would do
-	if err := w.unmet(); err != nil {
-		w.report.RolledBack()
-		w.warn(deferred.Warning)
-		return err
-	}
-	if w.request.DryRun {
-		w.report.DryRun()
-		w.warn(deferred.Warning)
-		return nil
-	}
-	return w.commitTrial(ctx)
-}
-
-func (w *writer) unmet() error {
-	if w.request.ExpectRows != nil && w.last.Replaced > 0 {
-		return fmt.Errorf("ON CONFLICT REPLACE deleted %d rows, which expectRows does not count", w.last.Replaced)
-	}
-	return w.request.Unmet(w.last.Affected, result.Reach{Tables: w.pending.tables.Sorted()}.Rows())
-}
-
-func (w *writer) commitTrial(ctx context.Context) error {
-	if ctx.Err() != nil {
-		w.report.RolledBack()
-		return context.Cause(ctx)
-	}
-	err := w.command(ctx, "COMMIT")
-	if err == nil {
-		w.report.Committed(w.last.Affected)
-	} else if engine.IsRaised(err) {
-		w.report.RolledBack()
-	}
-	return err
-}
-
 // finishReport names the tables only if the statements' own counts do not cover them.
 func (w *writer) finishReport() {
 	w.report.Affected = w.report.Log.Affected
-	reach := result.Reach{Tables: w.kept.tables.Sorted()}
-	uncounted := slices.ContainsFunc(reach.Tables, func(table result.Reached) bool { return table.How != "" })
-	if uncounted || reach.Rows() != w.kept.own {
+	reach := result.Reach{Tables: w.ledger.kept.tables.Sorted()}
+	if reach.HasUncounted() || reach.Rows() != w.ledger.kept.ownRows {
 		w.report.Reach.Tables = reach.Tables
 		w.report.PointToReach()
 	}
