@@ -46,7 +46,7 @@ func (a *app) checkAll(snapshot *fleet.Snapshot) checkReport {
 	if snapshot.Err != nil {
 		return checkReport{Error: snapshot.Err.Error(), Connections: []checked{}}
 	}
-	report := checkReport{Source: snapshot.Source.String(), Warnings: snapshot.Warnings}
+	report := checkReport{Source: snapshot.Location.String(), Warnings: snapshot.Warnings}
 	report.Connections = fleet.Each(snapshot.Entries, fleet.MaxParallel, func(entry *config.Entry) checked {
 		start := time.Now()
 		err := a.ping(snapshot, entry.Name)

@@ -100,7 +100,7 @@ func (r *reader) security(e *Entry) {
 		e.TLS.TrustAnyCertificate = false
 	}
 	// On Windows, opening \\host\share sends the user's identity to that host.
-	if r.origin.source.Foreign && e.TLS.CAFile != "" && strings.HasPrefix(strings.ReplaceAll(e.TLS.CAFile, `\`, "/"), "//") {
+	if r.origin.location.Foreign && e.TLS.CAFile != "" && strings.HasPrefix(strings.ReplaceAll(e.TLS.CAFile, `\`, "/"), "//") {
 		r.fail("%v", r.origin.distrust("a network path"))
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 func parse(t *testing.T, content string) *File {
 	t.Helper()
-	file, err := Parse(Source{}, []byte(content))
+	file, err := Parse(Location{}, []byte(content))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +68,7 @@ func TestBadFiles(t *testing.T) {
 		strings.Repeat("[", 1<<20): "more objects",
 		`{"connections":[` + strings.Repeat("{},", 10_001) + `]}`: "limit is 10,000",
 	} {
-		_, err := Parse(Source{}, []byte(content))
+		_, err := Parse(Location{}, []byte(content))
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.60q: got %v, want %q", content, err, want)
 		}
@@ -136,7 +136,7 @@ func TestReferences(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv("PORT", "1500")
-	file, err := Parse(Source{Path: filepath.Join(dir, fileName)}, []byte(`{"connections":[
+	file, err := Parse(Location{Path: filepath.Join(dir, fileName)}, []byte(`{"connections":[
 		{"name":"file","server":"h","port":"${env:PORT}","password":"${file:pw.txt}"},
 		{"name":"unset","server":"h","password":"${env:NOT_SET_ANYWHERE}"},
 		{"name":"keychain","connectionString":"${keychain:all}"}]}`))
@@ -160,13 +160,13 @@ func TestReferences(t *testing.T) {
 func TestForeignFile(t *testing.T) {
 	t.Setenv("PW", "x")
 	dir := t.TempDir()
-	source := Source{Path: filepath.Join(dir, fileName), Foreign: true}
+	location := Location{Path: filepath.Join(dir, fileName), Foreign: true}
 	content := []byte(`{"defaults":{"server":"h","user":"u"},"connections":[{"name":"plain","password":"p"},{"name":"env","password":"${env:PW}"},
 		{"name":"file","password":"${file:x}"},{"name":"keychain","connectionString":"PWD=${keychain:x}"},
 		{"name":"sso","options":{"trustedConnection":true}},{"name":"cache","authentication":{"type":"kerberos"}},
 		{"name":"cli","authentication":{"type":"azure-active-directory-cli"}},{"name":"vm","authentication_type":"azure-active-directory-msi-vm"}]}`)
 	usable := func() (names []string) {
-		file, err := Parse(source, content)
+		file, err := Parse(location, content)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -185,7 +185,7 @@ func TestForeignFile(t *testing.T) {
 			t.Skipf("git does not work here: %v %s", err, out)
 		}
 	}
-	if err := os.WriteFile(source.Path, content, 0o600); err != nil {
+	if err := os.WriteFile(location.Path, content, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	git("init")

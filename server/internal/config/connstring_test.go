@@ -65,7 +65,7 @@ func TestClientCertificateOfAString(t *testing.T) {
 	if got := entry(t, keys).TLS; got.Certificate != "PEM" || got.Key != "PEM" {
 		t.Errorf("%+v", got)
 	}
-	foreign, err := Parse(Source{Path: path, Foreign: true}, []byte(`{"connections": [{"name": "a", `+keys+`}]}`))
+	foreign, err := Parse(Location{Path: path, Foreign: true}, []byte(`{"connections": [{"name": "a", `+keys+`}]}`))
 	if err != nil || !strings.Contains(fmt.Sprint(foreign.Disabled), "pass it with -c") {
 		t.Errorf("somebody else's file may read a key: %+v, %v", foreign, err)
 	}

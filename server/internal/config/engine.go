@@ -73,7 +73,7 @@ func (r *reader) postgres(e *Entry) {
 // file takes "database" as a path, from the folder of the connections file.
 func (r *reader) file(e *Entry) {
 	switch {
-	case r.origin.source.Foreign: // it could name a browser's store of passwords
+	case r.origin.location.Foreign: // it could name a browser's store of passwords
 		r.fail("%v", r.origin.distrust("an SQLite file"))
 	case e.Database == "" && !r.waiting["database"]:
 		r.fail(`"database" is missing; for SQLite it is the file's path`)

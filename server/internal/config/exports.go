@@ -22,7 +22,7 @@ func (f *File) readExports(members object, origin origin) error {
 	r := newReader(origin, false)
 	exportKeys.flatten(members, "", r.settings, func(warning string) { f.warn("exports", warning) })
 	folder := r.text("folder")
-	if folder != "" && origin.source.Foreign {
+	if folder != "" && origin.location.Foreign {
 		f.warn("exports", origin.distrust("its own export folder").Error())
 		folder = ""
 	}

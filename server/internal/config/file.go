@@ -11,14 +11,14 @@ const maxEntries = 10_000
 
 // File is a connections file, read.
 type File struct {
-	Source   Source
+	Location Location
 	Entries  []*Entry
 	Disabled []Disabled
 	Warnings []string
 	Exports  Exports
 	// Tokens is nil if the file has no such list.
 	Tokens []*Token
-	// Barred are the digests of disabled tokens, which no other source may let in.
+	// Barred are the digests of disabled tokens, which no other list of tokens may let in.
 	Barred [][sha256.Size]byte
 }
 
@@ -29,11 +29,11 @@ type Disabled struct {
 	Reason string `json:"reason"`
 }
 
-// Parse reads a source's content. A bad entry is disabled; only a bad file is an error.
-func Parse(source Source, content []byte) (*File, error) {
-	file := &File{Source: source}
+// Parse reads a location's content. A bad entry is disabled; only a bad file is an error.
+func Parse(location Location, content []byte) (*File, error) {
+	file := &File{Location: location}
 	if err := file.parse(content); err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", source, err)
+		return nil, fmt.Errorf("cannot read %s: %w", location, err)
 	}
 	return file, nil
 }
@@ -47,8 +47,8 @@ func (f *File) parse(content []byte) error {
 	if err != nil {
 		return err
 	}
-	origin := origin{source: f.Source}
-	origin.tracked = f.Source.Foreign && trackedByGit(f.Source.Path)
+	origin := origin{location: f.Location}
+	origin.tracked = f.Location.Foreign && trackedByGit(f.Location.Path)
 	if err := f.readExports(objects["exports"], origin); err != nil {
 		return err
 	}

@@ -93,7 +93,7 @@ func (r *reader) login(e *Entry, needs func(LoginType) []string) {
 		}
 	}
 	switch {
-	case l.ambient() && r.origin.source.Foreign:
+	case l.ambient() && r.origin.location.Foreign:
 		r.fail("%v", r.origin.distrust("your own identity (login type "+string(l.Type)+")"))
 	case l.Type == SingleSignOn && runtime.GOOS != "windows":
 		l.Type = Kerberos // single sign-on elsewhere is the ticket from kinit

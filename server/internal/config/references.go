@@ -27,21 +27,21 @@ func DeleteSecret(name string) error { return keyring.Delete(keychainService, na
 
 // origin is what an entry may do, given where its file came from.
 type origin struct {
-	source  Source
-	tracked bool // by git; known only for a foreign file
+	location Location
+	tracked  bool // by git; known only for a foreign file
 }
 
 func (o origin) distrust(what string) error {
 	return fmt.Errorf("a connections.json found in the working directory may be somebody else's, so it cannot use %s; "+
-		"if it is yours, pass it with -c %s", what, o.source.Path)
+		"if it is yours, pass it with -c %s", what, o.location.Path)
 }
 
 // path resolves a path from the file against the file's folder.
 func (o origin) path(path string) string {
-	if path = expandHome(path); path == "" || filepath.IsAbs(path) || o.source.Path == "" {
+	if path = expandHome(path); path == "" || filepath.IsAbs(path) || o.location.Path == "" {
 		return path
 	}
-	return filepath.Join(filepath.Dir(o.source.Path), path)
+	return filepath.Join(filepath.Dir(o.location.Path), path)
 }
 
 // expand replaces each reference once. What a reference brings is never expanded again.
@@ -71,7 +71,7 @@ func (o origin) resolve(kind, name string, unlock bool) (string, error) {
 			return "", fmt.Errorf("the environment variable %s is not set; set it in the agent's MCP settings and restart the agent", name)
 		}
 		return value, nil
-	case o.source.Foreign:
+	case o.location.Foreign:
 		return "", o.distrust("${" + kind + ":}")
 	case kind == "file":
 		content, err := readFile(o.path(name))

@@ -52,7 +52,7 @@ func (f *File) readTokens(items []any, origin origin) {
 			t.ReadOnly = value != false
 		}
 		switch err := CheckSecret(secret); {
-		case origin.source.Foreign:
+		case origin.location.Foreign:
 			r.fail("%v", origin.distrust("tokens"))
 		case r.locked:
 			r.fail("the keychain cannot be used")

@@ -40,7 +40,7 @@ var copies = map[string]struct {
 
 // Fleet creates the databases. The caller removes the export folder, if anything has made it.
 func Fleet() (*config.File, error) {
-	file, err := config.Parse(config.Source{Label: "the demo, on SQLite in memory; exports are deleted at exit"}, []byte(connections))
+	file, err := config.Parse(config.Location{Label: "the demo, on SQLite in memory; exports are deleted at exit"}, []byte(connections))
 	if err != nil {
 		return nil, err
 	}

@@ -25,8 +25,8 @@ type Fleet struct {
 
 	mu      sync.Mutex
 	current *Snapshot
-	source  *config.Source // once found it stays, so a save in progress never lets another file in
-	seen    os.FileInfo    // nil while the file's time proves nothing
+	source  *config.Location // once found it stays, so a save in progress never lets another file in
+	seen    os.FileInfo      // nil while the file's time proves nothing
 	digest  [sha256.Size]byte
 }
 

@@ -71,7 +71,7 @@ func (s *Snapshot) Lookup(name string) (*Instance, error) {
 	}
 	if len(s.Entries) == 0 {
 		return nil, fmt.Errorf("connection %.200q not found: %s has no usable entry; the person must add one",
-			name, s.Source)
+			name, s.Location)
 	}
 	hint := suggest.Hint(suggest.Names(name, s.Names(), 3))
 	if groups := suggest.Names(name, s.groups(), 1); hint == "" && groups != nil {

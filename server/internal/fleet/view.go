@@ -49,7 +49,7 @@ func (l *Limited) narrow(whole *Snapshot) *Snapshot {
 }
 
 func (s *Snapshot) seenBy(token *config.Token) *Snapshot {
-	file := &config.File{Source: config.Source{Label: "the shared server's connections file"}, Exports: s.Exports}
+	file := &config.File{Location: config.Location{Label: "the shared server's connections file"}, Exports: s.Exports}
 	part := &Snapshot{File: file, instances: map[string]*Instance{}}
 	if token == nil {
 		part.Err = errors.New("this token was revoked")

@@ -70,7 +70,7 @@ func runListConnections(_ context.Context, call *Call, args *listConnectionsArgs
 		Groups []listedGroup `json:"groups"`
 		problems
 		Source string `json:"source"`
-	}{Groups: []listedGroup{}, problems: problemsOf(snapshot), Source: snapshot.Source.String()}
+	}{Groups: []listedGroup{}, problems: problemsOf(snapshot), Source: snapshot.Location.String()}
 	if snapshot.Err != nil {
 		reply.Error = message(snapshot.Err) + keptLastGood
 	}

@@ -71,7 +71,7 @@ func newJudge(t testing.TB) *judge {
 	if written == "" {
 		t.Skip("run under .ci/with-postgres")
 	}
-	file, err := config.Parse(config.Source{}, fmt.Appendf(nil, `{"connections": [{"name": "a", %s]}`, written[1:]))
+	file, err := config.Parse(config.Location{}, fmt.Appendf(nil, `{"connections": [{"name": "a", %s]}`, written[1:]))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -38,7 +38,7 @@ func TestAWritePastTheGuardIsRolledBack(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer server.Close()
-	file, err := config.Parse(config.Source{}, fmt.Appendf(nil, `{"connections":[{"name":"a","server":%q,"user":"u","trustServerCertificate":true}]}`, server.HostPort()))
+	file, err := config.Parse(config.Location{}, fmt.Appendf(nil, `{"connections":[{"name":"a","server":%q,"user":"u","trustServerCertificate":true}]}`, server.HostPort()))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -59,7 +59,7 @@ func onFalseClock(t *testing.T, test func(*pipes)) {
 	synctest.Test(t, func(t *testing.T) {
 		p := &pipes{T: t, accepted: make(chan net.Conn)}
 		p.closed, p.close = context.WithCancel(context.Background())
-		file, err := config.Parse(config.Source{}, []byte(`{"connections":[{"name":"asks","server":"127.0.0.1"}]}`))
+		file, err := config.Parse(config.Location{}, []byte(`{"connections":[{"name":"asks","server":"127.0.0.1"}]}`))
 		p.check(err)
 		p.server = newServer(Options{NoAuth: true, MaxCalls: 4, IdleTimeout: idleLimit}, fleet.Fixed(file), nil, "1")
 		p.check(p.server.chooseToken())

@@ -29,8 +29,8 @@ const (
 	maxFileBytes = 8 << 20
 )
 
-// Source is where the connections come from.
-type Source struct {
+// Location is where the connections come from.
+type Location struct {
 	Path   string // empty for inline content
 	Label  string // if the content is our own
 	inline []byte
@@ -38,13 +38,13 @@ type Source struct {
 	Foreign bool
 }
 
-func (s Source) String() string {
-	if s.Label != "" {
-		return s.Label
-	} else if s.Path == "" {
+func (l Location) String() string {
+	if l.Label != "" {
+		return l.Label
+	} else if l.Path == "" {
 		return "$" + InlineVariable
 	}
-	return s.Path
+	return l.Path
 }
 
 // UserDir is ~/.mcp-sqlserver.
@@ -84,23 +84,23 @@ func ExplicitPath(flag string) (path, from string) {
 }
 
 // Locate applies the search order. flag is the value of --connections.
-func Locate(flag string) (Source, error) {
+func Locate(flag string) (Location, error) {
 	if path, from := ExplicitPath(flag); path != "" {
 		if strings.ContainsAny(path, "\"\n") || strings.Contains(strings.ToLower(path), "password=") {
-			return Source{}, fmt.Errorf("%s must be a path, without quotes; the content itself goes in $%s", from, InlineVariable)
+			return Location{}, fmt.Errorf("%s must be a path, without quotes; the content itself goes in $%s", from, InlineVariable)
 		}
 		info, err := os.Stat(path)
 		if errors.Is(err, fs.ErrNotExist) {
-			return Source{}, fmt.Errorf("there is no file at %s (from %s). Correct the path, or create it with: mcp-sqlserver --init -c PATH", path, from)
+			return Location{}, fmt.Errorf("there is no file at %s (from %s). Correct the path, or create it with: mcp-sqlserver --init -c PATH", path, from)
 		}
 		if err == nil && info.Mode()&fs.ModeNamedPipe != 0 { // as from -c <(...): it can be read only once
 			content, err := readFile(path)
-			return Source{Path: path, inline: content}, err
+			return Location{Path: path, inline: content}, err
 		}
-		return Source{Path: path}, nil
+		return Location{Path: path}, nil
 	}
 	if content := os.Getenv(InlineVariable); content != "" {
-		return Source{inline: []byte(content)}, nil
+		return Location{inline: []byte(content)}, nil
 	}
 	places := []string{Absolute(fileName), UserPath(), filepath.Join(programDir(), fileName)}
 	if os.Getenv(bundleVariable) != "" {
@@ -108,10 +108,10 @@ func Locate(flag string) (Source, error) {
 	}
 	for i, path := range places {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			return Source{Path: path, Foreign: path != UserPath() && i == 0 && !slices.ContainsFunc(places[1:], inWorkingDir)}, nil
+			return Location{Path: path, Foreign: path != UserPath() && i == 0 && !slices.ContainsFunc(places[1:], inWorkingDir)}, nil
 		}
 	}
-	return Source{}, fmt.Errorf("no connections.json was found; looked for %s. Create one with: mcp-sqlserver --init (no restart is needed)",
+	return Location{}, fmt.Errorf("no connections.json was found; looked for %s. Create one with: mcp-sqlserver --init (no restart is needed)",
 		strings.Join(slices.Compact(places), ", "))
 }
 
@@ -132,12 +132,12 @@ func programDir() string {
 	return filepath.Dir(program)
 }
 
-// Read returns the source's bytes.
-func (s Source) Read() ([]byte, error) {
-	if s.inline != nil {
-		return s.inline, nil
+// Read returns the location's bytes.
+func (l Location) Read() ([]byte, error) {
+	if l.inline != nil {
+		return l.inline, nil
 	}
-	return readFile(s.Path)
+	return readFile(l.Path)
 }
 
 func readFile(path string) ([]byte, error) {
