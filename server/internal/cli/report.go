@@ -24,7 +24,7 @@ func (c *reportCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	report := htmlpage.Report{Title: "Server review: " + c.Group, Time: time.Now(), Sources: indexes.Sources}
+	report := htmlpage.Review{Title: "Server review: " + c.Group, Time: time.Now(), Sources: indexes.Sources}
 	for _, source := range health.Sources {
 		same := func(other result.Metadata) bool { return other.Connection == source.Connection }
 		if !slices.ContainsFunc(report.Sources, same) {

@@ -10,8 +10,8 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
-// Report is a review of some servers, for their owner.
-type Report struct {
+// Review is a page of findings about some servers, for their owner.
+type Review struct {
 	Title    string
 	Time     time.Time
 	Sources  []result.Metadata
@@ -25,11 +25,11 @@ type Section struct {
 	Notes, Gaps []string
 }
 
-// Write draws the report.
-func (r *Report) Write(w io.Writer) error { return render(w, "report.tmpl", r) }
+// Write draws the review.
+func (r *Review) Write(w io.Writer) error { return render(w, "review.tmpl", r) }
 
 // Count is the number of findings of a severity, on one connection or on all.
-func (r *Report) Count(severity, connection string) (n int) {
+func (r *Review) Count(severity, connection string) (n int) {
 	for _, section := range r.Sections {
 		for _, f := range section.Findings {
 			if f.Severity.String() == severity && (connection == "" || slices.Contains(f.Connections, connection)) {
