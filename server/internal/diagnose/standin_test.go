@@ -51,7 +51,7 @@ func must(t testing.TB, err error) {
 }
 
 func (s *standIns) exec(database, sql string) error {
-	_, err := s.pool.Query(context.Background(), engine.Request{SQL: sql, Database: database, Approved: true}, new(result.Tables))
+	_, err := livetest.Query(context.Background(), s.pool, engine.Request{SQL: sql, Database: database, Approved: true})
 	return err
 }
 

@@ -6,7 +6,6 @@ import (
 	"context"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
@@ -20,8 +19,9 @@ type Driver struct {
 // Pool holds one entry's sessions, and dials on demand. The database "" is the entry's own.
 type Pool interface {
 	Entry() *config.Entry
-	// Query is the one way in for a caller's SQL. The report is never nil.
-	Query(context.Context, Request, result.Sink) (*Report, error)
+	// Prepare is the one way in for a caller's SQL: it parses it, and applies the guard and the write
+	// mode. It sends nothing.
+	Prepare(Request) (*Prepared, error)
 	// Read runs built-in statements, in one round trip. Each gets an answer.
 	Read(context.Context, Reads) Answers
 	// Explain returns estimated plans, as showplan XML or as the engine's own text. Nothing runs.

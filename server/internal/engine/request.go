@@ -23,8 +23,6 @@ type Request struct {
 	ReadOnly bool
 	// Reader names what only reads, if that is not the tool.
 	Reader string
-	// BeforeWrite runs just before a write is sent. If it fails, the write is not sent.
-	BeforeWrite func() error
 	// Approved says that the person has allowed this very request.
 	Approved   bool
 	DryRun     bool
@@ -83,8 +81,15 @@ func NoWhere(verb string, line int) string {
 	return fmt.Sprintf("The %s on line %d has no WHERE.", strings.ToUpper(verb), line)
 }
 
-// Admit applies the write mode. After nil, the write may be sent.
-func (r *Request) Admit(entry *config.Entry, w Write) error {
+// PrepareWrite applies the write mode. It is the only way to a Prepared that writes.
+func (r *Request) PrepareWrite(entry *config.Entry, w Write, send Send) (*Prepared, error) {
+	if err := r.admit(entry, w); err != nil {
+		return nil, err
+	}
+	return &Prepared{writes: true, send: send}, nil
+}
+
+func (r *Request) admit(entry *config.Entry, w Write) error {
 	switch {
 	case w.Refusal != nil && r.ReadOnly:
 		return fmt.Errorf("not run: %s only reads, and %w", cmp.Or(r.Reader, "this tool"), w.Refusal)
@@ -96,8 +101,6 @@ func (r *Request) Admit(entry *config.Entry, w Write) error {
 		return errors.New("not run: expectRows is for a change to a permanent table")
 	case entry.Mode == config.AskFirst && !r.Approved:
 		return &NeedsApproval{w.Refusal, w.Preview()}
-	case r.BeforeWrite != nil:
-		return r.BeforeWrite()
 	}
 	return nil
 }

@@ -48,12 +48,18 @@ func (t *Trace) noteArguments(args []Argument, values reflect.Value) {
 
 // query runs a caller's SQL within the caller's rights.
 func (t *target) query(ctx context.Context, request engine.Request, sink result.Sink) (*engine.Report, error) {
-	request.BeforeWrite = t.BeforeWrite
 	if t.readOnly && !request.ReadOnly {
 		request.ReadOnly = true
 		request.Reader = "your token"
 	}
-	report, err := t.pool.Query(ctx, request, sink)
+	report := new(engine.Report)
+	prepared, err := t.pool.Prepare(request)
+	if err == nil && prepared.Writes() && t.BeforeWrite != nil {
+		err = t.BeforeWrite()
+	}
+	if err == nil {
+		report, err = prepared.Run(ctx, sink)
+	}
 	t.Trace.noteReport(report, err)
 	return report, err
 }

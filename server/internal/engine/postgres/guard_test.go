@@ -12,8 +12,8 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/livetest"
 )
 
 var reads = []string{
@@ -80,7 +80,7 @@ func newJudge(t testing.TB) *judge {
 	admin := Driver.NewPool(entry)
 	entry.Mode = config.Writable
 	run := func(sql string) {
-		if _, err := admin.Query(context.Background(), engine.Request{SQL: sql}, new(result.Tables)); err != nil {
+		if _, err := livetest.Query(context.Background(), admin, engine.Request{SQL: sql}); err != nil {
 			t.Fatal(err)
 		}
 	}

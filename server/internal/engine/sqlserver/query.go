@@ -34,13 +34,12 @@ func newPool(entry *config.Entry) *Pool {
 // round trip, and no idle session holds one open.
 const beginSQL = "IF @@TRANCOUNT = 0 BEGIN TRANSACTION; "
 
-// Query is the one way in for a caller's SQL. The report is never nil.
-func (p *Pool) Query(ctx context.Context, req engine.Request, sink result.Sink) (*engine.Report, error) {
-	report := new(engine.Report)
+// Prepare is the one way in for a caller's SQL.
+func (p *Pool) Prepare(req engine.Request) (*engine.Prepared, error) {
 	entry := p.Entry()
 	script, err := engine.ParseOnce(&req, entry, tsql.Parse)
 	if err != nil {
-		return report, err
+		return nil, err
 	}
 	listed := entry.AllowProcedures
 	if entry.Mode == config.Writable && !req.ReadOnly {
@@ -48,14 +47,17 @@ func (p *Pool) Query(ctx context.Context, req engine.Request, sink result.Sink) 
 	}
 	verdict := tsql.Guard(script, listed)
 	if verdict.Refusal == nil && req.ExpectRows == nil {
-		return report, p.read(ctx, req, script, verdict, sink, report)
+		return engine.PrepareRead(func(ctx context.Context, sink result.Sink, report *engine.Report) error {
+			return p.read(ctx, req, script, verdict, sink, report)
+		}), nil
 	}
-	w := &writer{Request: req, script: script, lingers: verdict.Lingers, sink: sink, report: report}
-	err = req.Admit(entry, engine.Write{Refusal: verdict.Refusal, Unfit: w.unfit(), Preview: w.preview})
-	if err != nil {
-		return report, err
-	}
-	return report, p.write(ctx, w)
+	w := &writer{Request: req, script: script, lingers: verdict.Lingers}
+	write := engine.Write{Refusal: verdict.Refusal, Unfit: w.unfit(), Preview: w.preview}
+	return req.PrepareWrite(entry, write, func(ctx context.Context, sink result.Sink, report *engine.Report) error {
+		w.sink = sink
+		w.report = report
+		return p.write(ctx, w)
+	})
 }
 
 // read runs a script inside a transaction that is always rolled back.

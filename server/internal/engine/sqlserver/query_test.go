@@ -57,8 +57,9 @@ func TestLiveAWritePastTheGuardIsRolledBack(t *testing.T) {
 	entry, _ := livetest.Entry(t)
 	entry.Mode = config.Writable
 	pool, admin := onePool(entry), onePool(entry)
-	run := func(pool *Pool, database, sql string) (tables result.Tables) {
-		if _, err := pool.Query(t.Context(), engine.Request{SQL: sql, Database: database}, &tables); err != nil {
+	run := func(pool *Pool, database, sql string) result.Tables {
+		tables, err := livetest.Query(t.Context(), pool, engine.Request{SQL: sql, Database: database})
+		if err != nil {
 			t.Fatal(err)
 		}
 		return tables
@@ -66,7 +67,7 @@ func TestLiveAWritePastTheGuardIsRolledBack(t *testing.T) {
 	database := fmt.Sprint("mcp_test_guard_", os.Getpid())
 	run(admin, "", "CREATE DATABASE "+database)
 	defer livetest.Retry(t, func() error {
-		_, err := admin.Query(t.Context(), engine.Request{SQL: "DROP DATABASE " + database}, new(result.Tables))
+		_, err := livetest.Query(t.Context(), admin, engine.Request{SQL: "DROP DATABASE " + database})
 		return err
 	})
 	defer pool.Retire()

@@ -24,32 +24,40 @@ func (r *Rules) NewPool(entry *config.Entry) engine.Pool {
 	return &Pool{pool.New(entry, connect), r}
 }
 
-// Query is the one way in for a caller's SQL. The report is never nil.
-func (p *Pool) Query(ctx context.Context, req engine.Request, sink result.Sink) (*engine.Report, error) {
-	report := new(engine.Report)
+// Prepare is the one way in for a caller's SQL.
+func (p *Pool) Prepare(req engine.Request) (*engine.Prepared, error) {
 	script, err := engine.ParseOnce(&req, p.Entry(), p.rules.Split)
 	if err != nil {
-		return report, err
+		return nil, err
 	}
-	output := &Output{Sink: sink, Log: &report.Log}
 	refusal := p.rules.Guard(script)
 	if refusal == nil && req.ExpectRows == nil {
-		err = p.queryRead(ctx, &req, &Reading{Script: script, Output: output}, report)
-	} else {
-		err = req.Admit(p.Entry(), engine.Write{
-			Refusal: refusal,
-			Unfit:   p.rules.unfit(&req, script),
-			Preview: func() engine.Preview { return preview(script) },
-		})
-		if err == nil {
-			err = p.write(ctx, &req, script, output, report)
+		return engine.PrepareRead(withOutput(func(ctx context.Context, output *Output, report *engine.Report) error {
+			return p.queryRead(ctx, &req, &Reading{Script: script, Output: output}, report)
+		})), nil
+	}
+	write := engine.Write{
+		Refusal: refusal,
+		Unfit:   p.rules.unfit(&req, script),
+		Preview: func() engine.Preview { return preview(script) },
+	}
+	send := withOutput(func(ctx context.Context, output *Output, report *engine.Report) error {
+		return p.write(ctx, &req, script, output, report)
+	})
+	return req.PrepareWrite(p.Entry(), write, send)
+}
+
+// withOutput gives a read or a write its Output, and then reports its count of rows and its error.
+func withOutput(run func(context.Context, *Output, *engine.Report) error) engine.Send {
+	return func(ctx context.Context, sink result.Sink, report *engine.Report) error {
+		output := &Output{Sink: sink, Log: &report.Log}
+		err := run(ctx, output, report)
+		report.RowsRead = output.Rows
+		if raised, ok := errors.AsType[*engine.ServerErrors](err); ok && report.Sent {
+			report.Log.AddError(raised.All[0])
 		}
+		return err
 	}
-	report.RowsRead = output.Rows
-	if raised, ok := errors.AsType[*engine.ServerErrors](err); ok && report.Sent {
-		report.Log.AddError(raised.All[0])
-	}
-	return report, err
 }
 
 func (p *Pool) queryRead(ctx context.Context, req *engine.Request, reading *Reading, report *engine.Report) error {
