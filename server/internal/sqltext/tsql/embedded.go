@@ -105,7 +105,7 @@ var statementArguments = []string{"@stmt", "@statement", "@tsql"}
 // as embeddedAt does. They go by position, whatever names they are given.
 func (s *Stream) argumentText(call int) (*embedded, *sqltext.Refusal) {
 	at := call + 1
-	if s.IsSymbol(at, "(") {
+	if s.isNamed(call, describingFunction) && s.IsSymbol(at, "(") {
 		at++
 	}
 	text, refusal := s.embeddedAt(s.skipArgumentName(at, statementArguments...))

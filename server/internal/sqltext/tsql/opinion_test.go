@@ -48,7 +48,8 @@ func findWrite(sql string) (write string) {
 		rest := utf16.Decode(utf16.Encode([]rune(sql))[node.FieldByName("StartOffset").Int():])
 		return execKeyword.MatchString(string(rest))
 	}
-	invalid, tempsSeen := false, 0
+	invalid := false
+	hashesAt := map[int]int{} // by offset, since the tree holds some names twice
 	var statement reflect.Value
 	walk(reflect.ValueOf(secondOpinion(sql)), func(node reflect.Value) {
 		if strings.HasSuffix(node.Type().Name(), "Statement") {
@@ -56,9 +57,9 @@ func findWrite(sql string) (write string) {
 		}
 		switch found := node.Interface().(type) {
 		case ast.Identifier:
-			tempsSeen += strings.Count(found.Value, "#")
+			hashesAt[found.StartOffset] = strings.Count(found.Value, "#")
 		case ast.StringLiteral:
-			tempsSeen += strings.Count(found.Value, "#")
+			hashesAt[found.StartOffset] = strings.Count(found.Value, "#")
 		case ast.ExecuteSpecification:
 			invalid = invalid || !saysExec(node)
 			write = cmp.Or(write, writeInCall(found))
@@ -66,7 +67,11 @@ func findWrite(sql string) (write string) {
 			write = cmp.Or(write, writeOfKind(node), writeToTable(statement, node))
 		}
 	})
-	if skippedInput := tempsSeen < strings.Count(sql, "#"); invalid || skippedInput {
+	skippedHashes := strings.Count(sql, "#")
+	for _, count := range hashesAt {
+		skippedHashes -= count
+	}
+	if invalid || skippedHashes > 0 {
 		return ""
 	}
 	return write
@@ -189,10 +194,15 @@ func joinLiterals(parts ...ast.ScalarExpression) (text string, isLiteral bool) {
 	return text, true
 }
 
+// objectIn names the first object in v. A bare @name is a variable, whatever teesql makes of it.
 func objectIn(v reflect.Value) (name string) {
 	walk(v, func(node reflect.Value) {
-		if object, ok := node.Interface().(ast.SchemaObjectName); ok && object.BaseIdentifier != nil && name == "" {
-			name = object.BaseIdentifier.Value
+		object, ok := node.Interface().(ast.SchemaObjectName)
+		if !ok || object.BaseIdentifier == nil || name != "" {
+			return
+		}
+		if base := object.BaseIdentifier; base.QuoteType != "NotQuoted" || !strings.HasPrefix(base.Value, "@") {
+			name = base.Value
 		}
 	})
 	return name
@@ -238,6 +248,7 @@ func TestSecondOpinionFindsWrites(t *testing.T) {
 		"EXEC sp_executesql N'EXEC (''DELETE t'')'", "EXEC sp_executesql N'SELECT 1', N'@a int) DELETE t --'",
 		"WITH c AS (SELECT * FROM t) DELETE c", "WITH c AS (SELECT * FROM #t) DELETE c FROM t c",
 		"WITH c AS (SELECT * FROM #t JOIN t ON 1 = 1) DELETE c", "RESTORE DATABASE d FROM DISK = 'a'",
+		"SELECT 1 a INTO [@t]", "SELECT a INTO #a FROM #b JOIN #c ON 1 = 1 UPDATE t SET a = 1 FROM #a x",
 	} {
 		if findWrite(sql) == "" {
 			t.Errorf("found no write in %q", sql)
