@@ -12,9 +12,8 @@ import (
 var layers = []string{
 	"cli",
 	"serve",
-	"audit",
 	"tools demo",
-	"fleet diagnose",
+	"audit fleet diagnose",
 	"catalog",
 	"engine",
 	"config exports result",

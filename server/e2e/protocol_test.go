@@ -147,7 +147,9 @@ func TestPanicInAHandler(t *testing.T) {
 	h := newHome(t, entry("a", tds(t, tdstest.Options{})))
 	source := writeFile(t, filepath.Join(h.dir, "panic.go"), []byte(`package tools
 import "context"
-func init() { All = append(All, define(Tool{Name: "panic"}, func(context.Context, *Call, *struct{}) (Reply, error) { panic("on purpose") })) }`))
+import "`+internal+`result"
+func runPanic(context.Context, *Call, *struct{}) (result.Draft, error) { panic("on purpose") }
+func init() { All = append(All, define(Tool{Name: "panic"}, runPanic)) }`))
 	target, _ := filepath.Abs("../internal/tools/zz_panic.go")
 	overlay := writeFile(t, filepath.Join(h.dir, "overlay.json"), marshal(object{"Replace": object{target: source}}))
 	var err error

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,34 +19,27 @@ import (
 
 type callCommand struct {
 	Tool      string   `arg:"" help:"Such as list_connections or query."`
-	Arguments []string `arg:"" optional:"" name:"name=value" sep:"none" help:"The tool's arguments. A value of - is read from standard input."`
+	Arguments []string `arg:"" optional:"" name:"name=value" sep:"none" help:"${argumentsHelp}"`
 }
 
 func (c *callCommand) Run(a *app) error {
-	tool, err := tools.Find(c.Tool)
-	if err != nil {
+	caller := a.caller("(command line)")
+	// A wrong name is refused before standard input is read.
+	if _, err := caller.Tools.Find(c.Tool); err != nil {
 		return err
 	}
 	arguments, err := c.parseArguments()
 	if err != nil {
 		return err
 	}
-	run := func(approved string) tools.Reply {
-		call := &tools.Call{Fleet: a.fleet, Arguments: result.JSON(arguments), CanAsk: isTerminal(os.Stdin) && isTerminal(os.Stderr), Approved: approved}
-		bar := new(progressBar)
-		if isTerminal(os.Stderr) {
-			call.Progress = bar.draw
-		}
-		defer bar.clear()
-		reply, _ := a.audit.Run(a.ctx, "(command line)", tool, call)
-		return reply
-	}
-	reply := run("")
+	input := tools.Input{Arguments: result.JSON(arguments), CanAsk: isTerminal(os.Stdin) && isTerminal(os.Stderr)}
+	reply := c.runWithProgress(a.ctx, caller, input)
 	if reply.Question != nil && a.confirm(reply.Question.Text) {
-		reply = run(reply.Question.Subject)
+		input.Approved = reply.Question.Subject
+		reply = c.runWithProgress(a.ctx, caller, input)
 	}
 	if reply.Question != nil {
-		return errors.New("not run: it was not approved")
+		return reply.Question
 	}
 	fmt.Fprintln(a.stdout, reply.Text)
 	if reply.IsError {
@@ -54,21 +48,32 @@ func (c *callCommand) Run(a *app) error {
 	return nil
 }
 
+func (c *callCommand) runWithProgress(ctx context.Context, caller *tools.Caller, input tools.Input) tools.Reply {
+	if isTerminal(os.Stderr) {
+		bar := new(progressBar)
+		defer bar.clear()
+		input.Progress = bar.draw
+	}
+	return caller.Run(ctx, c.Tool, input)
+}
+
 func (c *callCommand) parseArguments() (map[string]string, error) {
 	arguments := map[string]string{}
 	for i, pair := range c.Arguments {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {
-			return nil, fmt.Errorf(`argument %d is not name=value; quote a value with spaces, as in sql="SELECT 1"`, i+1)
+			const advice = `quote a value with spaces, as in sql="SELECT 1"`
+			return nil, fmt.Errorf("argument %d is not name=value; %s", i+1, advice)
 		}
 		if _, repeated := arguments[name]; repeated {
 			return nil, fmt.Errorf("argument %q is given twice", name)
 		}
 		if value == "-" {
-			var err error
-			if value, err = readInput(); err != nil {
+			piped, err := readInput()
+			if err != nil {
 				return nil, err
 			}
+			value = piped
 		}
 		arguments[name] = value
 	}
@@ -84,10 +89,14 @@ func readInput() (string, error) {
 	if len(content) > limit {
 		return "", errors.New("standard input is over the limit of 64 MB")
 	}
-	if content, err = config.DecodeText(content); err == nil && !utf8.Valid(content) {
-		err = errors.New("standard input is not UTF-8; save the file as UTF-8")
+	content, err = config.DecodeText(content)
+	if err != nil {
+		return "", err
 	}
-	return string(content), err
+	if !utf8.Valid(content) {
+		return "", errors.New("standard input is not UTF-8; save the file as UTF-8")
+	}
+	return string(content), nil
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

@@ -20,34 +20,34 @@ type checked struct {
 	Error    string `json:"error,omitempty"`
 }
 
-type checkReport struct {
+type checkSummary struct {
 	OK          bool      `json:"ok"`
 	Error       string    `json:"error,omitempty"`
-	Source      string    `json:"source,omitempty"`
+	Location    string    `json:"source,omitempty"`
 	Connections []checked `json:"connections"`
 	Warnings    []string  `json:"warnings,omitempty"`
 	failed      int
 }
 
 func (a *app) check() error {
-	report := a.checkAll(a.fleet.Current())
+	summary := a.checkAll(a.fleet.Current())
 	if a.JSON {
-		fmt.Fprintf(a.stdout, "%s\n", result.JSON(report))
+		fmt.Fprintf(a.stdout, "%s\n", result.JSON(summary))
 	} else {
-		a.printCheck(report)
+		a.printCheck(summary)
 	}
-	if !report.OK {
+	if !summary.OK {
 		return errReported
 	}
 	return nil
 }
 
-func (a *app) checkAll(snapshot *fleet.Snapshot) checkReport {
+func (a *app) checkAll(snapshot *fleet.Snapshot) checkSummary {
 	if snapshot.Err != nil {
-		return checkReport{Error: snapshot.Err.Error(), Connections: []checked{}}
+		return checkSummary{Error: snapshot.Err.Error(), Connections: []checked{}}
 	}
-	report := checkReport{Source: snapshot.Location.String(), Warnings: snapshot.Warnings}
-	report.Connections = fleet.Each(snapshot.Entries, fleet.MaxParallel, func(entry *config.Entry) checked {
+	summary := checkSummary{Location: snapshot.Location.String(), Warnings: snapshot.Warnings}
+	summary.Connections = fleet.Each(snapshot.Entries, fleet.MaxParallel, func(entry *config.Entry) checked {
 		start := time.Now()
 		err := a.ping(snapshot, entry.Name)
 		c := checked{Name: entry.Name, Group: entry.Group, OK: err == nil, Millis: time.Since(start).Milliseconds()}
@@ -57,18 +57,19 @@ func (a *app) checkAll(snapshot *fleet.Snapshot) checkReport {
 		return c
 	})
 	for _, d := range snapshot.Disabled {
-		report.Connections = append(report.Connections, checked{Name: d.Name, Group: d.Group, Disabled: true, Error: d.Reason})
+		disabled := checked{Name: d.Name, Group: d.Group, Disabled: true, Error: d.Reason}
+		summary.Connections = append(summary.Connections, disabled)
 	}
-	for _, c := range report.Connections {
+	for _, c := range summary.Connections {
 		if !c.OK {
-			report.failed++
+			summary.failed++
 		}
 	}
-	if len(report.Connections) == 0 {
-		report.Error = report.Source + " has no entries yet"
+	if len(summary.Connections) == 0 {
+		summary.Error = summary.Location + " has no entries yet"
 	}
-	report.OK = report.failed == 0 && report.Error == ""
-	return report
+	summary.OK = summary.failed == 0 && summary.Error == ""
+	return summary
 }
 
 func (a *app) ping(snapshot *fleet.Snapshot, name string) error {
@@ -85,9 +86,9 @@ func (a *app) ping(snapshot *fleet.Snapshot, name string) error {
 	return err
 }
 
-func (a *app) printCheck(report checkReport) {
+func (a *app) printCheck(summary checkSummary) {
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	for _, c := range report.Connections {
+	for _, c := range summary.Connections {
 		switch {
 		case c.OK:
 			fmt.Fprintf(table, "OK\t%s\t%s\t%d ms\n", c.Name, c.Group, c.Millis)
@@ -98,12 +99,13 @@ func (a *app) printCheck(report checkReport) {
 		}
 	}
 	_ = table.Flush()
-	for _, warning := range report.Warnings {
+	for _, warning := range summary.Warnings {
 		fmt.Fprintln(a.stdout, "warning:", warning)
 	}
-	if report.Error != "" {
-		fmt.Fprintln(a.stdout, report.Error)
+	if summary.Error != "" {
+		fmt.Fprintln(a.stdout, summary.Error)
 		return
 	}
-	fmt.Fprintf(a.stdout, "\n%d of %d connections work (%s)\n", len(report.Connections)-report.failed, len(report.Connections), report.Source)
+	total := len(summary.Connections)
+	fmt.Fprintf(a.stdout, "\n%d of %d connections work (%s)\n", total-summary.failed, total, summary.Location)
 }

@@ -26,16 +26,17 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/serve"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/serve/shared"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
 )
 
 type commandLine struct {
-	Connections string           `short:"c" placeholder:"PATH" help:"The connections file. Default: $MSSQL_MCP_CONNECTIONS, $MSSQL_MCP_CONNECTIONS_JSON, ./connections.json, ~/.mcp-sqlserver/connections.json, then beside the program."`
+	Connections string           `short:"c" placeholder:"PATH" help:"${connectionsHelp}"`
 	Demo        bool             `help:"Ignore your files, and use a small made-up fleet on SQLite, in memory."`
 	Init        bool             `xor:"action" help:"Write a starter connections file. Never overwrites."`
 	Check       bool             `xor:"action" help:"Connect to every entry and report. Exits 1 if any fails."`
 	JSON        bool             `help:"Print JSON, with --check or explain."`
 	AuditLog    string           `placeholder:"PATH" help:"Record each call, as a line of JSON."`
-	LogLevel    slog.Level       `default:"info" placeholder:"LEVEL" help:"Of the JSON log on stderr: debug (every call), info, warn or error."`
+	LogLevel    slog.Level       `default:"info" placeholder:"LEVEL" help:"${logLevelHelp}"`
 	Shared      shared.Options   `embed:"" group:"Serving a team"`
 	Version     kong.VersionFlag `short:"v" help:"Print the version."`
 
@@ -45,6 +46,14 @@ type commandLine struct {
 	Report  reportCommand  `cmd:"" help:"Write a group's health and index findings as one page."`
 	Edit    editCommand    `cmd:"" help:"Open the connections editor in the browser."`
 	Secret  secretCommand  `cmd:"" help:"Keep passwords in the system's credential store."`
+}
+
+// longHelp is the help that does not fit in a tag.
+var longHelp = kong.Vars{
+	"connectionsHelp": "The connections file. Default: $MSSQL_MCP_CONNECTIONS, $MSSQL_MCP_CONNECTIONS_JSON, " +
+		"./connections.json, ~/.mcp-sqlserver/connections.json, then beside the program.",
+	"logLevelHelp":  "Of the JSON log on stderr: debug (every call), info, warn or error.",
+	"argumentsHelp": "The tool's arguments. A value of - is read from standard input.",
 }
 
 // app is what every command gets.
@@ -57,6 +66,8 @@ type app struct {
 	version string
 }
 
+func (a *app) caller(name string) *tools.Caller { return tools.NewCaller(name, a.fleet, a.audit) }
+
 // errReported fails the program after the command has said why.
 var errReported = errors.New("failed")
 
@@ -64,7 +75,8 @@ var errReported = errors.New("failed")
 func Main(version string) int {
 	// Libraries print prompts and start browsers on stdout, which would corrupt the protocol.
 	stdout := os.Stdout
-	os.Stdout, browser.Stdout = os.Stderr, os.Stderr
+	os.Stdout = os.Stderr
+	browser.Stdout = os.Stderr
 
 	var line commandLine
 	command, err := line.parse(version, stdout)
@@ -92,8 +104,14 @@ func (line *commandLine) parse(version string, stdout io.Writer) (command func(*
 	if len(os.Args) == 1 { // as agents start it; building the parser would be a fifth of that start
 		return line.Serve.Run, nil
 	}
-	parser := kong.Must(line, kong.Name("mcp-sqlserver"), kong.Vars{"version": version}, kong.Writers(stdout, os.Stderr),
-		kong.Description("One MCP server for all your SQL Servers. With no command, it serves MCP on stdio."))
+	parser := kong.Must(line,
+		kong.Name("mcp-sqlserver"),
+		kong.Description("One MCP server for all your SQL Servers. With no command, it serves MCP on stdio."),
+		kong.Vars{"version": version},
+		longHelp,
+		kong.Vars(shared.LongHelp),
+		kong.Writers(stdout, os.Stderr),
+	)
 	parsed, err := parser.Parse(os.Args[1:])
 	if err == nil && (line.Init || line.Check || line.Shared.Address != "") && parsed.Command() != "serve" {
 		err = errors.New("--init, --check and --http take no command")
@@ -155,10 +173,11 @@ func (serveCommand) Run(a *app) error {
 		return errors.New("--json goes with --check or explain")
 	case a.Shared.Address != "":
 		return shared.Serve(a.ctx, a.Shared, a.fleet, a.audit, a.version)
-	case a.Shared.NoAuth || a.Shared.Stateless || a.Shared.TLSCert != "" || a.Shared.BehindTLSProxy || a.Shared.AllowHost != nil:
+	case a.Shared.NeedsAddress():
 		return errors.New("the flags for serving a team go with --http")
 	}
-	return serve.New(serve.Options{Fleet: a.fleet, Version: a.version, Audit: a.audit, Caller: "(stdio)"}).Stdio(a.ctx, os.Stdin, a.stdout)
+	server := serve.New(serve.Options{Caller: a.caller("(stdio)"), Version: a.version})
+	return server.Stdio(a.ctx, os.Stdin, a.stdout)
 }
 
 func (a *app) writeStarter() error {

@@ -11,12 +11,14 @@ type progressBar struct{ frames, drawn int }
 
 func (b *progressBar) draw(done, total int64, unit string) {
 	const width, block = 30, 4
-	from, length, count := b.frames%(width-block+1), block, fmt.Sprint(done)
+	filled := strings.Repeat(" ", b.frames%(width-block+1)) + strings.Repeat("=", block)
+	count := fmt.Sprint(done)
 	if total > 0 {
-		from, length, count = 0, int(width*min(done, total)/total), fmt.Sprintf("%d of %d", done, total)
+		filled = strings.Repeat("=", int(width*min(done, total)/total))
+		count = fmt.Sprintf("%d of %d", done, total)
 	}
 	b.frames++
-	b.drawn, _ = fmt.Fprintf(os.Stderr, "\r[%-*s] %s %s", width, strings.Repeat(" ", from)+strings.Repeat("=", length), count, unit)
+	b.drawn, _ = fmt.Fprintf(os.Stderr, "\r[%-*s] %s %s", width, filled, count, unit)
 }
 
 func (b *progressBar) clear() {

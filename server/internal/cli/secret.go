@@ -32,7 +32,8 @@ func (c *secretSetCommand) Run(a *app) error {
 		return errors.New("the secret is empty; nothing was stored")
 	}
 	if err := config.SetSecret(c.Name, value); err != nil {
-		return fmt.Errorf("cannot use the system's credential store (%w); where there is none, use ${env:NAME} or ${file:PATH}", err)
+		return fmt.Errorf("cannot use the system's credential store (%w); "+
+			"where there is none, use ${env:NAME} or ${file:PATH}", err)
 	}
 	fmt.Fprintf(a.stdout, "Stored. In connections.json, write \"${keychain:%s}\".\n", c.Name)
 	return nil

@@ -60,7 +60,8 @@ func DistinctNames(columns []Column) []string {
 			suffixes[base]++
 			name = base + "_" + strconv.Itoa(1+suffixes[base])
 		}
-		names[i], used[name] = name, true
+		names[i] = name
+		used[name] = true
 	}
 	return names
 }

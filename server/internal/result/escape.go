@@ -30,14 +30,17 @@ func AppendJSONString(dst []byte, s string) []byte {
 			continue
 		}
 		if c == '"' { // by far the commonest, in a reply that is itself JSON
-			dst, start = append(append(dst, s[start:i]...), '\\'), i
+			dst = append(dst, s[start:i]...)
+			dst = append(dst, '\\')
+			start = i
 			i++
 			continue
 		}
 		r, size := rune(c), 1
 		if c >= utf8.RuneSelf {
+			r, size = utf8.DecodeRuneInString(s[i:])
 			// U+2028 and U+2029 end a line for some readers.
-			if r, size = utf8.DecodeRuneInString(s[i:]); size > 1 && r != '\u2028' && r != '\u2029' {
+			if size > 1 && r != '\u2028' && r != '\u2029' {
 				i += size
 				continue
 			}
@@ -57,11 +60,17 @@ func AppendJSONString(dst []byte, s string) []byte {
 // appendCSVField quotes per RFC 4180, and also "" so that it differs from NULL, and a leading --
 // so that no value passes for the heading of a result set.
 func appendCSVField(dst []byte, s string) []byte {
-	plain, ascii := s != "" && !strings.HasPrefix(s, "--"), true
+	plain := s != "" && !strings.HasPrefix(s, "--")
+	ascii := true
 	for i := range len(s) {
-		// Excel splits at ; where that is the list separator.
-		c := s[i]
-		plain, ascii = plain && c != '"' && c != ',' && c != '\r' && c != '\n' && c != ';', ascii && c < utf8.RuneSelf
+		switch c := s[i]; {
+		case c == '"', c == ',', c == '\r', c == '\n':
+			plain = false
+		case c == ';': // Excel splits there, where that is the list separator
+			plain = false
+		case c >= utf8.RuneSelf:
+			ascii = false
+		}
 	}
 	if !ascii {
 		s = strings.ToValidUTF8(s, "\uFFFD")

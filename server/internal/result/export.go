@@ -39,10 +39,13 @@ func (e *Export) Begin(columns []Column) bool {
 		e.err = errors.New("the SQL returns more than one result set; export them one at a time")
 		return false
 	}
-	if e.columns, e.sampling = columns, e.Sample.Begin(columns); e.csv {
+	e.columns = columns
+	e.sampling = e.Sample.Begin(columns)
+	if e.csv {
 		e.pending = []byte("\uFEFF") // without it, Excel does not take the file for UTF-8
 	}
-	if e.pending, e.prefixes = e.heading(e.pending, columns); e.csv {
+	e.pending, e.prefixes = e.heading(e.pending, columns)
+	if e.csv {
 		e.pending = append(e.pending, "\r\n"...)
 	}
 	return true
@@ -59,9 +62,11 @@ func (e *Export) Row(values []driver.Value) bool {
 }
 
 func (e *Export) write(values []driver.Value) bool {
-	text, end := e.pending, "\r\n"
+	text := e.pending
+	end := "\r\n"
 	if !e.csv {
-		text, end = append(text, '{'), "}\n"
+		text = append(text, '{')
+		end = "}\n"
 	}
 	for i, value := range values {
 		text = e.value(append(text, e.prefixes[i]...), &e.columns[i], value)
@@ -73,7 +78,8 @@ func (e *Export) write(values []driver.Value) bool {
 
 func (e *Export) within(more int) bool {
 	if e.Bytes+int64(more) > e.maxBytes {
-		e.err = fmt.Errorf("the export is over its limit of %d bytes; export less, or ask the person to raise exports.maxBytes", e.maxBytes)
+		e.err = fmt.Errorf("the export is over its limit of %d bytes; "+
+			"export less, or ask the person to raise exports.maxBytes", e.maxBytes)
 	}
 	return e.err == nil
 }
@@ -81,7 +87,8 @@ func (e *Export) within(more int) bool {
 func (e *Export) flush() bool {
 	if e.within(len(e.pending)) {
 		_, e.err = e.out.Write(e.pending)
-		e.Bytes, e.pending = e.Bytes+int64(len(e.pending)), e.pending[:0]
+		e.Bytes += int64(len(e.pending))
+		e.pending = e.pending[:0]
 		e.flushed(e.Rows)
 	}
 	return e.err == nil

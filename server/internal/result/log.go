@@ -74,27 +74,42 @@ func (e *Ends[T]) Kept() []T {
 	return slices.Concat(e.items[:half], e.items[oldest:], e.items[half:oldest])
 }
 
+// part puts the items in a field. With none, it leaves the field as it is.
+func (e *Ends[T]) part(field *[]any) Part {
+	return newPart(func(s space) {
+		if e.total > 0 {
+			*field = e.render(s.room())
+		}
+	})
+}
+
 // render lists as many items from both ends as fit, with a count in place of the rest.
 func (e *Ends[T]) render(budget int) []any {
 	kept := e.Kept()
-	room := len(kept)
+	most := len(kept)
 	if e.total > len(kept) {
-		room-- // for the count
+		most-- // the count takes a place
 	}
-	var head, tail []any
-	for len(head)+len(tail) < room {
-		item, side := kept[len(head)], &head
-		if len(tail) < len(head) {
-			item, side = kept[len(kept)-1-len(tail)], &tail
+	var first, last []any
+	for len(first)+len(last) < most {
+		fromEnd := len(last) < len(first)
+		item := kept[len(first)]
+		if fromEnd {
+			item = kept[len(kept)-1-len(last)]
 		}
-		if budget -= WireSize(JSON(item)) + 1; budget < 0 {
+		budget -= WireSize(JSON(item)) + len(",")
+		if budget < 0 {
 			break
 		}
-		*side = append(*side, item)
+		if fromEnd {
+			last = append(last, item)
+		} else {
+			first = append(first, item)
+		}
 	}
-	if left := e.total - len(head) - len(tail); left > 0 {
-		head = append(head, fmt.Sprintf("... %d more left out ...", left))
+	if left := e.total - len(first) - len(last); left > 0 {
+		first = append(first, fmt.Sprintf("... %d more left out ...", left))
 	}
-	slices.Reverse(tail)
-	return append(head, tail...)
+	slices.Reverse(last)
+	return append(first, last...)
 }

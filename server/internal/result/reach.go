@@ -2,7 +2,6 @@ package result
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 )
 
@@ -77,14 +76,4 @@ func (t Tally) Sorted() (tables []Reached) {
 		return cmp.Or(cmp.Compare(b.Rows(), a.Rows()), cmp.Compare(a.Table, b.Table))
 	})
 	return tables
-}
-
-// within keeps the tables that fit in a budget, and counts the rest as unseen.
-func (r Reach) within(budget int) Reach {
-	shown, more := Page(r.Tables, 0, budget)
-	if more == 0 {
-		return r
-	}
-	left := fmt.Sprintf("%d more tables that it reaches do not fit here", len(r.Tables)-more)
-	return Reach{Tables: shown, Unseen: append(slices.Clip(r.Unseen), left)}
 }

@@ -40,7 +40,7 @@ func randomText(random *rand.Rand, longest int) string {
 }
 
 // Whatever the rows and messages, a reply fits its limit, parses, and holds a true prefix of the rows.
-func TestReplyKeepsItsPromises(t *testing.T) {
+func TestAQuerysReplyKeepsItsPromises(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	for range 400 {
 		limits := Limits{Rows: 1 + random.IntN(150), Bytes: 16_000 + random.IntN(20_000)}
@@ -63,7 +63,8 @@ func TestReplyKeepsItsPromises(t *testing.T) {
 			log.AddError(ServerError{Message: randomText(random, 50)})
 			log.Counts.Add(random.Int64())
 		}
-		text := (&Reply{Rows: rows, Log: log, MayWrite: true, Error: randomText(random, 3000)}).Text()
+		query := Query{Rows: rows, Log: log, MayWrite: true, Error: randomText(random, 3000)}
+		text := mustFit(t, query.Draft(), Sizes{Bulk: limits.Bytes}).Text
 		if size := len(JSON(text)); size > limits.Bytes-200 {
 			t.Fatalf("%d bytes for a limit of %d", size, limits.Bytes)
 		}
@@ -125,7 +126,8 @@ func TestPageTextJoinsUpAgain(t *testing.T) {
 	joined := ""
 	for offset, more := 0, true; more; more = offset > 0 {
 		var page string
-		if page, offset = PageText(text, offset, 500); WireSize(JSON(page)) > 504 {
+		page, offset = textWithin(text, offset, 500)
+		if WireSize(JSON(page)) > 504 {
 			t.Fatalf("a page of %d bytes", WireSize(JSON(page)))
 		}
 		joined += page

@@ -2,12 +2,12 @@ package result
 
 import (
 	"database/sql/driver"
-	"strconv"
+	"fmt"
 	"sync"
 	"unicode/utf8"
 )
 
-// Limits bound one reply.
+// Limits bound the rows that are kept for one reply.
 type Limits struct {
 	Rows  int
 	Bytes int // on the wire
@@ -28,7 +28,7 @@ type Rows struct {
 	encoder
 	limits Limits
 	*buffers
-	sets  []int // index in parts of each set's heading
+	sets  []int // index in pieces of each set's heading
 	begun int   // sets, the dropped ones too
 	count int
 	cut   Cut
@@ -39,12 +39,12 @@ type Rows struct {
 }
 
 type buffers struct {
-	text  []byte
-	parts []part
+	text   []byte
+	pieces []piece
 }
 
-// part is a row or a set's heading. Its fields are running totals, so parts can be taken off the end.
-type part struct{ end, wire, cutCells int }
+// piece is a row or a set's heading. Its fields are running totals, so pieces can be taken off the end.
+type piece struct{ end, wire, cutCells int }
 
 // document gathers the chunks of FOR JSON or FOR XML.
 type document struct {
@@ -59,22 +59,25 @@ func NewRows(limits Limits, csv bool) *Rows {
 	return &Rows{encoder: encoder{csv: csv}, limits: limits, buffers: bufferPool.Get().(*buffers)}
 }
 
-// Release gives the buffers back. The rows must not be used again.
-func (r *Rows) Release() {
-	r.text, r.parts = r.text[:0], r.parts[:0]
+// release gives the buffers back. The rows must not be used again.
+func (r *Rows) release() {
+	r.text = r.text[:0]
+	r.pieces = r.pieces[:0]
 	bufferPool.Put(r.buffers)
 	r.buffers = nil
 }
 
 // Begin starts a result set.
 func (r *Rows) Begin(columns []Column) bool {
-	if r.endDocument(); r.cut != Whole {
+	r.endDocument()
+	if r.cut != Whole {
 		return false
 	}
 	r.columns = columns
 	r.text, r.prefixes = r.heading(r.text, columns)
-	r.sets, r.begun = append(r.sets, len(r.parts)), r.begun+1
-	return r.endPart(len(`\n\n-- recordset 1000000\n`))
+	r.sets = append(r.sets, len(r.pieces))
+	r.begun++
+	return r.endPiece(len(`\n\n-- recordset 1000000\n`))
 }
 
 // Row adds a row, unless it is one too many.
@@ -98,18 +101,19 @@ func (r *Rows) openRow() []byte {
 	switch {
 	case r.csv:
 		return append(r.text, '\n')
-	case len(r.parts)-1 > r.sets[len(r.sets)-1]:
+	case len(r.pieces)-1 > r.sets[len(r.sets)-1]:
 		return append(r.text, ',', '{')
 	}
 	return append(r.text, '{')
 }
 
 func (r *Rows) closeRow(text []byte) bool {
-	if r.text = text; !r.csv {
-		r.text = append(text, '}')
+	if !r.csv {
+		text = append(text, '}')
 	}
+	r.text = text
 	r.count++
-	return r.endPart(0)
+	return r.endPiece(0)
 }
 
 func (r *Rows) addChunk(chunk string) {
@@ -130,27 +134,27 @@ func (r *Rows) endDocument() {
 	}
 }
 
-func (r *Rows) last() part {
-	if len(r.parts) == 0 {
-		return part{}
+func (r *Rows) last() piece {
+	if len(r.pieces) == 0 {
+		return piece{}
 	}
-	return r.parts[len(r.parts)-1]
+	return r.pieces[len(r.pieces)-1]
 }
 
-func (r *Rows) endPart(punctuation int) bool {
+func (r *Rows) endPiece(punctuation int) bool {
 	last := r.last()
 	size := jsonWireSize
 	if r.csv {
 		size = WireSize
 	}
-	r.parts = append(r.parts, part{len(r.text), last.wire + size(r.text[last.end:]) + punctuation, r.cutCells})
+	r.pieces = append(r.pieces, piece{len(r.text), last.wire + size(r.text[last.end:]) + punctuation, r.cutCells})
 	return r.fit(r.limits.Bytes)
 }
 
 // size counts the first of several JSON sets twice: it is both data and recordsets[0].
 func (r *Rows) size() int {
 	if len(r.sets) > 1 && !r.csv {
-		return r.last().wire + r.parts[r.sets[1]-1].wire
+		return r.last().wire + r.pieces[r.sets[1]-1].wire
 	}
 	return r.last().wire
 }
@@ -164,50 +168,70 @@ func (r *Rows) dropWhile(why Cut, tooMuch func() bool) (keptAll bool) {
 	if !tooMuch() {
 		return true
 	}
-	for len(r.parts) > 0 && tooMuch() {
-		r.parts = r.parts[:len(r.parts)-1]
-		if lastSet := len(r.sets) - 1; r.sets[lastSet] == len(r.parts) {
+	for len(r.pieces) > 0 && tooMuch() {
+		r.pieces = r.pieces[:len(r.pieces)-1]
+		if lastSet := len(r.sets) - 1; r.sets[lastSet] == len(r.pieces) {
 			r.sets = r.sets[:lastSet]
 		} else {
 			r.count--
 		}
 	}
-	r.text, r.cutCells, r.cut = r.text[:r.last().end], r.last().cutCells, why
+	r.text = r.text[:r.last().end]
+	r.cutCells = r.last().cutCells
+	r.cut = why
 	return false
 }
 
 func (r *Rows) set(i int) []byte {
 	start, end := 0, len(r.text)
 	if i > 0 {
-		start = r.parts[r.sets[i]-1].end
+		start = r.pieces[r.sets[i]-1].end
 	}
 	if i+1 < len(r.sets) {
-		end = r.parts[r.sets[i+1]-1].end
+		end = r.pieces[r.sets[i+1]-1].end
 	}
 	return r.text[start:end]
 }
 
-// appendBody finishes a reply whose head lacks only its closing brace.
-func (r *Rows) appendBody(dst []byte) []byte {
+// after makes the rows a reply's Tail. It releases them.
+func (r *Rows) after(head []byte) []byte {
+	defer r.release()
+	r.endDocument()
+	const punctuationOfASet = 24
+	text := make([]byte, 0, len(head)+len(r.text)+(len(r.sets)+2)*punctuationOfASet)
+	text = append(text, head...)
 	if r.csv {
-		dst = append(dst, `,"format":"csv"}`...)
-		for i := range max(len(r.sets), 1) {
-			dst = append(dst, "\n\n"...)
-			if len(r.sets) > 1 {
-				dst = append(strconv.AppendInt(append(dst, "-- recordset "...), int64(i+1), 10), '\n')
-			}
-			dst = append(dst, r.set(i)...)
-		}
-		return dst
+		return r.appendCSV(text)
 	}
-	dst = append(append(append(dst, `,"data":[`...), r.set(0)...), ']')
+	return r.appendJSON(text)
+}
+
+func (r *Rows) appendCSV(dst []byte) []byte {
+	dst = append(dst, `,"format":"csv"}`...)
+	for i := range max(len(r.sets), 1) {
+		dst = append(dst, "\n\n"...)
+		if len(r.sets) > 1 {
+			dst = fmt.Appendf(dst, "-- recordset %d\n", i+1)
+		}
+		dst = append(dst, r.set(i)...)
+	}
+	return dst
+}
+
+func (r *Rows) appendJSON(dst []byte) []byte {
+	dst = r.appendArray(append(dst, `,"data":`...), 0)
 	if len(r.sets) > 1 {
-		separator := `,"recordsets":[[`
-		for i := range r.sets {
-			dst = append(append(append(dst, separator...), r.set(i)...), ']')
-			separator = ",["
+		dst = r.appendArray(append(dst, `,"recordsets":[`...), 0)
+		for i := 1; i < len(r.sets); i++ {
+			dst = r.appendArray(append(dst, ','), i)
 		}
 		dst = append(dst, ']')
 	}
 	return append(dst, '}')
+}
+
+func (r *Rows) appendArray(dst []byte, set int) []byte {
+	dst = append(dst, '[')
+	dst = append(dst, r.set(set)...)
+	return append(dst, ']')
 }

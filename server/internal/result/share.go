@@ -5,14 +5,17 @@ import (
 	"slices"
 )
 
-// Share cuts the rows of several sources to one budget. What a small source leaves goes to the
-// large ones, in equal parts.
-func Share(sources []*Rows, limits Limits) {
-	for _, r := range sources {
-		r.endDocument()
-	}
-	divide(sources, limits.Rows, (*Rows).Count, ByRows)
-	divide(sources, limits.Bytes, (*Rows).size, ByBytes)
+// Share cuts the rows of several sources to the room, and to maxRows in all. What a small source
+// leaves goes to the large ones, in equal parts. The body must already hold each source's head.
+func Share(sources []*Rows, maxRows int) Part {
+	const growthOfAHead = len(`\"truncated\":true,10000,\"data\":[],`)
+	return newPart(func(s space) {
+		for _, r := range sources {
+			r.endDocument()
+		}
+		divide(sources, maxRows, (*Rows).Count, ByRows)
+		divide(sources, s.room()-growthOfAHead*len(sources), (*Rows).size, ByBytes)
+	})
 }
 
 func divide(sources []*Rows, budget int, use func(*Rows) int, why Cut) {
@@ -30,19 +33,14 @@ func (r *Rows) Count() int { return r.count }
 // Truncated reports whether any row or value was cut.
 func (r *Rows) Truncated() bool { return r.cut != Whole || r.cutCells > 0 }
 
-// After completes an object with the rows' data, and releases them.
-func (r *Rows) After(head any) json.RawMessage {
-	defer r.Release()
-	r.endDocument()
-	text := JSON(head)
-	return r.appendBody(text[:len(text)-1])
-}
+// After encodes an object with the rows' data as its last field. It releases the rows.
+func (r *Rows) After(head any) json.RawMessage { return encode(head, r) }
 
 // Data is the first result set as a JSON array. It releases the rows.
 func (r *Rows) Data() json.RawMessage {
-	defer r.Release()
+	defer r.release()
 	r.endDocument()
-	return slices.Concat([]byte("["), r.set(0), []byte("]"))
+	return r.appendArray(nil, 0)
 }
 
 // Lines is the messages that fit in a budget, from both ends.

@@ -89,9 +89,10 @@ func (e *encoder) str(dst []byte, s string, unseen int) []byte {
 
 func firstChars(s string, n int) string {
 	for i := range s {
-		if n--; n < 0 {
+		if n <= 0 {
 			return s[:i]
 		}
+		n--
 	}
 	return s
 }
@@ -153,7 +154,8 @@ func appendGUID(dst, b []byte) []byte {
 			text[n] = '-'
 			n++
 		}
-		text[n], text[n+1] = digits[c>>4], digits[c&15]
+		text[n] = digits[c>>4]
+		text[n+1] = digits[c&15]
 		n += 2
 	}
 	return append(dst, text[:]...)
@@ -184,7 +186,8 @@ func appendTime(dst []byte, t time.Time, column *Column) []byte {
 		_, offset := t.Zone()
 		sign := byte('+')
 		if offset < 0 {
-			sign, offset = '-', -offset
+			sign = '-'
+			offset = -offset
 		}
 		dst = appendPair(append(appendPair(append(dst, sign), offset/3600), ':'), offset/60%60)
 	}

@@ -17,16 +17,23 @@ func (s *Server) addPrompts() {
 		for _, name := range p.Arguments {
 			prompt.Arguments = append(prompt.Arguments, &mcp.PromptArgument{Name: name, Required: true})
 		}
-		s.MCP.AddPrompt(prompt, func(_ context.Context, req *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
-			var pairs []string
-			for _, name := range p.Arguments {
-				if req.Params.Arguments[name] == "" {
-					return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "argument " + name + " is required"}
-				}
-				pairs = append(pairs, "{"+name+"}", strconv.Quote(req.Params.Arguments[name]))
+		s.MCP.AddPrompt(prompt, promptHandler(p))
+	}
+}
+
+func promptHandler(p tools.Prompt) mcp.PromptHandler {
+	return func(_ context.Context, req *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+		var pairs []string
+		for _, name := range p.Arguments {
+			value := req.Params.Arguments[name]
+			if value == "" {
+				missing := "argument " + name + " is required"
+				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: missing}
 			}
-			text := strings.NewReplacer(pairs...).Replace(p.Text)
-			return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{{Role: "user", Content: &mcp.TextContent{Text: text}}}}, nil
-		})
+			pairs = append(pairs, "{"+name+"}", strconv.Quote(value))
+		}
+		text := strings.NewReplacer(pairs...).Replace(p.Text)
+		message := &mcp.PromptMessage{Role: "user", Content: &mcp.TextContent{Text: text}}
+		return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{message}}, nil
 	}
 }

@@ -5,13 +5,9 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/audit"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
 )
 
 const (
@@ -19,8 +15,6 @@ const (
 	jsonType     = "application/json"
 	pageSize     = 100
 )
-
-func (s *Server) newCall() *tools.Call { return &tools.Call{Fleet: s.Fleet, Link: s.Link} }
 
 func (s *Server) addResources() {
 	s.MCP.AddResourceTemplate(&mcp.ResourceTemplate{
@@ -42,14 +36,12 @@ func (s *Server) readResource(ctx context.Context, req *mcp.ReadResourceRequest)
 		return nil, &jsonrpc.Error{Code: codeBusy, Message: err.Error()}
 	}
 	defer turn.endAfterReply()
-	start := time.Now()
 	var text string
 	if isTable {
-		text, err = s.newCall().TableResource(turn.ctx, connection, table)
+		text, err = s.Caller.TableResource(turn.ctx, connection, table)
 	} else {
-		text, err = s.newCall().ConnectionResource(turn.ctx, connection)
+		text, err = s.Caller.ConnectionResource(turn.ctx, connection)
 	}
-	s.Audit.Read(audit.Record{Caller: s.Caller, Tool: audit.Resource, Connection: connection, Name: table}, start, err)
 	if err != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
 	}
@@ -74,7 +66,7 @@ func (s *Server) listResources(next mcp.MethodHandler) mcp.MethodHandler {
 			return nil, err
 		}
 		list := res.(*mcp.ListResourcesResult)
-		entries := s.Fleet.Current().Entries
+		entries := s.Caller.Fleet.Current().Entries
 		entries = entries[min(max(offset, 0), len(entries)):]
 		if len(entries) > pageSize {
 			entries = entries[:pageSize]
@@ -92,14 +84,14 @@ func (s *Server) listResources(next mcp.MethodHandler) mcp.MethodHandler {
 
 // complete lists the values of an argument that hold what was typed.
 func (s *Server) complete(ctx context.Context, req *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
-	candidates := s.newCall().ConnectionNames(req.Params.Argument.Name)
+	candidates := s.Caller.ConnectionNames(req.Params.Argument.Name)
 	if req.Params.Argument.Name == "table" && req.Params.Context != nil {
 		turn, err := s.takeTurn(ctx, req)
 		if err != nil {
 			return nil, &jsonrpc.Error{Code: codeBusy, Message: err.Error()}
 		}
 		defer turn.endAfterReply()
-		candidates = s.tableNames(turn.ctx, req.Params.Context.Arguments["connection"])
+		candidates = s.Caller.TableNames(turn.ctx, req.Params.Context.Arguments["connection"])
 	}
 	typed := strings.ToLower(req.Params.Argument.Value)
 	values := []string{}
@@ -111,12 +103,4 @@ func (s *Server) complete(ctx context.Context, req *mcp.CompleteRequest) (*mcp.C
 	return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{
 		Values: values[:min(len(values), pageSize)], Total: len(values), HasMore: len(values) > pageSize,
 	}}, nil
-}
-
-// tableNames gives none if it fails, since the person is still typing.
-func (s *Server) tableNames(ctx context.Context, connection string) []string {
-	start := time.Now()
-	names, err := s.newCall().TableNames(ctx, connection)
-	s.Audit.Read(audit.Record{Caller: s.Caller, Tool: audit.Completion, Connection: connection}, start, err)
-	return names
 }

@@ -9,26 +9,18 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/audit"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
 )
 
 // Options say whom a server serves.
 type Options struct {
-	Fleet   fleet.View
+	Caller  *tools.Caller
 	Version string
-	Audit   *audit.Log
-	Caller  string
-	// NeverAsk: the answer to a question might reach another process.
+	// NeverAsk is for a server where the answer to a question might reach another process.
 	NeverAsk bool
-	// Link is as in tools.Call.
-	Link func(path string) string
 	// Admit gives a call its turn, or says why it gets none. The default lets a few run, and the
 	// others wait.
 	Admit func(context.Context) (leave func(), _ error)
-	// Ended, if set, hears of the end of each tool's call.
-	Ended func(*audit.Record)
 }
 
 // Server is the MCP server for one caller.
@@ -64,7 +56,7 @@ func New(options Options) *Server {
 		// The default would let a gateway give one caller's results to another.
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
-	for _, tool := range tools.All {
+	for _, tool := range s.Caller.Tools {
 		// Not the generic AddTool: its validation refuses "50" and null, and its output rounds numbers.
 		s.MCP.AddTool(describe(tool), s.handler(tool))
 	}
@@ -123,23 +115,18 @@ func resultOf(reply tools.Reply) *mcp.CallToolResult {
 }
 
 func (s *Server) run(ctx context.Context, tool *tools.Tool, req *mcp.CallToolRequest) tools.Reply {
-	call := s.newCall()
-	call.Arguments = req.Params.Arguments
-	call.CanAsk = !s.NeverAsk && canAsk(req)
-	call.Approved, call.Declined = s.approvals.redeem(req)
+	input := tools.Input{Arguments: req.Params.Arguments, CanAsk: !s.NeverAsk && canAsk(req)}
+	input.Approved, input.Declined = s.approvals.redeem(req)
 	if token := req.Params.GetProgressToken(); token != nil {
-		call.Progress = func(done, total int64, unit string) {
+		input.Progress = func(done, total int64, unit string) {
 			_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
 				ProgressToken: token, Progress: float64(done), Total: float64(total),
 				Message: fmt.Sprint(done, " ", unit),
 			})
 		}
 	}
-	reply, record := s.Audit.Run(ctx, s.Caller, tool, call)
-	if s.Ended != nil {
-		s.Ended(record)
-	}
-	if reply.Question != nil && call.Approved != "" {
+	reply := s.Caller.Run(ctx, tool.Name, input)
+	if reply.Question != nil && input.Approved != "" {
 		return tools.Failure(errors.New(
 			"not run: the SQL or the connection is not what the person approved; call again to ask anew"))
 	}
@@ -171,9 +158,6 @@ func encodeOnce(next mcp.MethodHandler) mcp.MethodHandler {
 			return res, err
 		}
 		text := called.Content[0].(*mcp.TextContent).Text
-		if texts, streams := ctx.Value(longTextsKey{}).(*longTexts); streams && len(text) > longText {
-			text = texts.park(text)
-		}
 		flat := &textResult{IsError: called.IsError, Content: [1]textBlock{{"text", text}}}
 		if req.(*mcp.CallToolRequest).ProtocolVersion() >= FirstStatelessProtocol {
 			flat.ResultType = "complete"

@@ -30,8 +30,8 @@ func (s *Server) Stdio(ctx context.Context, in io.Reader, out io.Writer) error {
 		ended:  make(chan struct{}),
 		closed: make(chan struct{}),
 	}
-	session := context.WithValue(context.Background(), longTextsKey{}, &conn.texts)
-	if _, err := s.MCP.Connect(session, conn, nil); err != nil {
+	s.MCP.AddReceivingMiddleware(conn.bypass.divert)
+	if _, err := s.MCP.Connect(context.Background(), conn, nil); err != nil {
 		return err
 	}
 	select {
@@ -50,7 +50,7 @@ type lineConn struct {
 	in      *bufio.Reader
 	writing sync.Mutex
 	out     *bufio.Writer
-	texts   longTexts
+	bypass  textBypass
 
 	backlog       backlog
 	ended, closed chan struct{}
@@ -126,38 +126,62 @@ func (c *lineConn) accept(request *jsonrpc.Request, size int) bool {
 func (c *lineConn) readLine() (line []byte, tooLong bool, _ error) {
 	for {
 		part, err := c.in.ReadSlice('\n')
-		if tooLong = tooLong || len(line)+len(part) > maxLineBytes; tooLong {
-			line = append(line[:idWindow:idWindow], line[len(line)-idWindow:]...)
+		tooLong = tooLong || len(line)+len(part) > maxLineBytes
+		if tooLong {
+			line = bothEnds(line)
 		}
-		if line = append(line, part...); !errors.Is(err, bufio.ErrBufferFull) {
+		line = append(line, part...)
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return line, tooLong, err
 		}
 	}
 }
 
+var (
+	errTooLong = &jsonrpc.Error{
+		Code:    jsonrpc.CodeInvalidRequest,
+		Message: "the message is over the limit of 16 MB; SQL may be at most 4 MB",
+	}
+	errNotJSON = &jsonrpc.Error{
+		Code:    jsonrpc.CodeParseError,
+		Message: "the line is not JSON; send one JSON-RPC message on each line",
+	}
+	errNotAMessage = &jsonrpc.Error{
+		Code:    jsonrpc.CodeInvalidRequest,
+		Message: "the line is not one JSON-RPC 2.0 message; batches are not supported",
+	}
+)
+
 func decodeLine(line []byte, tooLong bool) (jsonrpc.Message, *jsonrpc.Error) {
 	if tooLong {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "the message is over the limit of 16 MB; SQL may be at most 4 MB"}
+		return nil, errTooLong
 	}
 	message, err := jsonrpc.DecodeMessage(line)
 	switch {
 	case err == nil:
 		return message, nil
 	case !json.Valid(line):
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: "the line is not JSON; send one JSON-RPC message on each line"}
+		return nil, errNotJSON
 	}
-	return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "the line is not one JSON-RPC 2.0 message; batches are not supported"}
+	return nil, errNotAMessage
 }
 
+// idWindow is how far from either end of a line its id is looked for.
 const idWindow = 200
 
+func bothEnds(line []byte) []byte {
+	return append(line[:idWindow:idWindow], line[len(line)-idWindow:]...)
+}
+
+const idMember = `"id"\s*:\s*(-?\d{1,15}|"[\w .:-]*")`
+
 // requestID finds the id of an unreadable request: before its params, or as its last key.
-var requestID = lazyregexp.New(`^\{[^{]*?"id"\s*:\s*(-?\d{1,15}|"[\w .:-]*")|"id"\s*:\s*(-?\d{1,15}|"[\w .:-]*")[^{}]*\}$`)
+var requestID = lazyregexp.New(`^\{[^{]*?` + idMember + `|` + idMember + `[^{}]*\}$`)
 
 // reject answers a line that the SDK never sees, under its id if possible, so the client need not wait.
 func (c *lineConn) reject(line []byte, problem *jsonrpc.Error) {
 	if len(line) > 2*idWindow {
-		line = append(line[:idWindow:idWindow], line[len(line)-idWindow:]...)
+		line = bothEnds(line)
 	}
 	id := []byte("null")
 	if found := requestID().FindSubmatch(line); found != nil {
@@ -199,7 +223,7 @@ func (c *lineConn) writeLine(parts ...[]byte) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	for _, part := range parts {
-		c.texts.write(c.out, part)
+		c.bypass.write(c.out, part)
 	}
 	_ = c.out.WriteByte('\n')
 	err := c.out.Flush()

@@ -5,12 +5,14 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
 var analyzeMetrics = define(Tool{
-	Name:        "analyze_metrics",
-	Title:       "Analyse a metrics table",
-	Description: "Why a measure changed, in the user's own monitoring table: a window against a baseline, the series, when the change began, and which groups account for it.",
+	Name:  "analyze_metrics",
+	Title: "Analyse a metrics table",
+	Description: "Why a measure changed, in the user's own monitoring table: a window against a baseline, " +
+		"the series, when the change began, and which groups account for it.",
 }, runAnalyzeMetrics)
 
 type analyzeMetricsArgs struct {
@@ -25,7 +27,7 @@ type analyzeMetricsArgs struct {
 	Baseline    string `arg:"baseline" help:"How much earlier, such as 7d. Default: just before"`
 }
 
-func runAnalyzeMetrics(ctx context.Context, call *Call, args *analyzeMetricsArgs) (Reply, error) {
+func runAnalyzeMetrics(ctx context.Context, call *Call, args *analyzeMetricsArgs) (result.Draft, error) {
 	examine := func(ctx context.Context, t *target) (*diagnose.Diagnosis, error) {
 		table, err := t.find(ctx, args.Table, catalog.Table, catalog.View)
 		if err != nil {

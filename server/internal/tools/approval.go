@@ -16,9 +16,19 @@ import (
 // maxShownSQL is more than anybody reads in a dialog. Longer SQL is not shown in part.
 const maxShownSQL = 100_000
 
+// Question asks the person to allow a write. A handler returns it as its error.
+type Question struct {
+	Text string
+	// Subject identifies exactly what would run, and where.
+	Subject string
+}
+
+func (*Question) Error() string { return "not run: it was not approved" }
+
 // subjectOf identifies a write by where it would go and what it would do, so that an approval
 // does not survive a change to either.
-func subjectOf(entry *config.Entry, request engine.Request) string {
+func (t *target) subjectOf(request engine.Request) string {
+	entry := t.pool.Entry()
 	sum := sha256.Sum256(result.JSON([]any{
 		entry.Name, entry.Address, cmp.Or(request.Database, entry.Database), entry.Login.Domain, entry.Login.User,
 		request.SQL, request.DryRun, request.ExpectRows,
@@ -26,11 +36,21 @@ func subjectOf(entry *config.Entry, request engine.Request) string {
 	return string(sum[:])
 }
 
-func askPerson(entry *config.Entry, request engine.Request, preview engine.Preview) (Reply, error) {
+// questionOr turns the need for an approval into a Question, if the client can ask. Any other error
+// is returned as it is.
+func (t *target) questionOr(err error, request engine.Request) error {
+	needed, needsApproval := errors.AsType[*engine.NeedsApproval](err)
+	if !needsApproval || !t.CanAsk {
+		return err
+	}
 	if len(request.SQL) > maxShownSQL {
-		return Reply{}, errors.New("not run: the person must see a write before it runs, and this SQL is over 100 KB. " +
+		return errors.New("not run: the person must see a write before it runs, and this SQL is over 100 KB. " +
 			"Send it in parts")
 	}
+	return &Question{Text: describeWrite(t.pool.Entry(), request, needed.Preview), Subject: t.subjectOf(request)}
+}
+
+func describeWrite(entry *config.Entry, request engine.Request, preview engine.Preview) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Allow this SQL, which may change data?\n\nConnection: %s", entry.Name)
 	if entry.Group != "" {
@@ -48,11 +68,11 @@ func askPerson(entry *config.Entry, request engine.Request, preview engine.Previ
 	if request.DryRun {
 		text.WriteString("Dry run: it will be rolled back.\n")
 	} else if request.ExpectRows != nil {
-		fmt.Fprintf(&text, "It will be committed only if it affects %d rows, not counting what keys and triggers change.\n",
-			*request.ExpectRows)
+		fmt.Fprintf(&text, "It will be committed only if it affects %d rows, "+
+			"not counting what keys and triggers change.\n", *request.ExpectRows)
 	}
 	fmt.Fprintf(&text, "SQL (%d lines):\n\n%s", 1+strings.Count(strings.TrimSpace(request.SQL), "\n"), request.SQL)
-	return Reply{Question: &Question{Text: visible(text.String()), Subject: subjectOf(entry, request)}}, nil
+	return visible(text.String())
 }
 
 var oneLine = strings.NewReplacer("\n", "<U+000A>", "\r", "<U+000D>")

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"strconv"
@@ -30,7 +31,7 @@ var schemaTypes = map[reflect.Kind]string{
 	reflect.Int: "integer", reflect.Int64: "integer", reflect.Float64: "number",
 }
 
-func argumentsOf(t reflect.Type) (args []Argument) {
+func argumentsOf(t reflect.Type, longHelp map[string]string) (args []Argument) {
 	for _, field := range reflect.VisibleFields(t) {
 		name, option, _ := strings.Cut(field.Tag.Get("arg"), ",")
 		if name == "" {
@@ -41,8 +42,8 @@ func argumentsOf(t reflect.Type) (args []Argument) {
 			kind = field.Type.Elem().Kind()
 		}
 		arg := Argument{
-			Name: name, Required: option == "required", Type: schemaTypes[kind], Help: field.Tag.Get("help"),
-			field: field.Index,
+			Name: name, Required: option == "required", Type: schemaTypes[kind], field: field.Index,
+			Help: cmp.Or(field.Tag.Get("help"), longHelp[name]),
 		}
 		if enum := field.Tag.Get("enum"); enum != "" {
 			arg.Enum = strings.Split(enum, ",")

@@ -5,12 +5,14 @@ import (
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
 var auditIndexes = define(Tool{
-	Name:        "audit_indexes",
-	Title:       "Audit indexes",
-	Description: "Duplicate, unused and missing indexes, heaps, identities and statistics of a database or one table, worst first, with SQL and its undo.",
+	Name:  "audit_indexes",
+	Title: "Audit indexes",
+	Description: "Duplicate, unused and missing indexes, heaps, " +
+		"identities and statistics of a database or one table, worst first, with SQL and its undo.",
 }, runAuditIndexes)
 
 type auditIndexesArgs struct {
@@ -20,9 +22,9 @@ type auditIndexesArgs struct {
 	Rule     string `arg:"rule" help:"Only this rule's findings"`
 }
 
-func runAuditIndexes(ctx context.Context, call *Call, args *auditIndexesArgs) (Reply, error) {
+func runAuditIndexes(ctx context.Context, call *Call, args *auditIndexesArgs) (result.Draft, error) {
 	if err := diagnose.KnownRule(args.Rule, diagnose.IndexRules()); err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
 	return call.diagnose(ctx, args.Scope, args.Database, shape{}, indexesOf(args.Table, args.Rule))
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
 var checkHealth = define(Tool{
-	Name:        "check_health",
-	Title:       "Check server health",
-	Description: "Backups, corruption, replicas, settings, files, waits, jobs and security of whole servers, as one ranked list. What is under notRun is unknown, not healthy.",
+	Name:  "check_health",
+	Title: "Check server health",
+	Description: "Backups, corruption, replicas, settings, files, waits, jobs and security of whole servers, " +
+		"as one ranked list. What is under notRun is unknown, not healthy.",
 }, runCheckHealth)
 
 type checkHealthArgs struct {
@@ -17,9 +19,9 @@ type checkHealthArgs struct {
 	Rule string `arg:"rule" help:"Only this rule's findings"`
 }
 
-func runCheckHealth(ctx context.Context, call *Call, args *checkHealthArgs) (Reply, error) {
+func runCheckHealth(ctx context.Context, call *Call, args *checkHealthArgs) (result.Draft, error) {
 	if err := diagnose.KnownRule(args.Rule, diagnose.HealthRules()); err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
 	return call.diagnose(ctx, args.Scope, "", shape{}, healthOf(args.Rule))
 }
@@ -31,11 +33,12 @@ func healthOf(rule string) examiner {
 }
 
 // Review is a group's health and index findings, whole, for a report.
-func (c *Call) Review(ctx context.Context, group string) (health, indexes *Diagnosis, err error) {
-	health, err = c.diagnoseGroup(ctx, spread{group: group}, healthOf(""))
+func (c *Caller) Review(ctx context.Context, group string) (health, indexes *Examination, err error) {
+	call := &Call{Caller: c}
+	health, err = call.examineGroup(ctx, spread{group: group}, healthOf(""))
 	if err != nil {
 		return nil, nil, err
 	}
-	indexes, err = c.diagnoseGroup(ctx, spread{group: group}, indexesOf("", ""))
+	indexes, err = call.examineGroup(ctx, spread{group: group}, indexesOf("", ""))
 	return health, indexes, err
 }

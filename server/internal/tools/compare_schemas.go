@@ -14,9 +14,10 @@ import (
 )
 
 var compareSchemas = define(Tool{
-	Name:        "compare_schemas",
-	Title:       "Compare two schemas",
-	Description: "Only the differences between two databases: tables, columns, keys, checks, indexes, triggers and module sources.",
+	Name:  "compare_schemas",
+	Title: "Compare two schemas",
+	Description: "Only the differences between two databases: tables, columns, keys, checks, indexes, " +
+		"triggers and module sources.",
 }, runCompareSchemas)
 
 type compareSchemasArgs struct {
@@ -34,50 +35,67 @@ type side struct {
 	err    error
 }
 
-func runCompareSchemas(ctx context.Context, call *Call, args *compareSchemasArgs) (Reply, error) {
+func (c *Call) readSide(ctx context.Context, snapshot *fleet.Snapshot, where Where) side {
+	t, err := c.resolve(snapshot, where)
+	if err != nil {
+		return side{err: err}
+	}
+	schema, err := t.catalog().Schema(ctx, catalog.ComparedParts)
+	if err != nil {
+		return side{err: fmt.Errorf("%s: %w", where.Connection, err)}
+	}
+	return side{target: t, schema: schema}
+}
+
+type schemaDifferences struct {
+	Counts map[string]int `json:"counts"`
+	result.Notice
+	Metadata    map[string]result.Metadata `json:"metadata"`
+	Compared    int                        `json:"objectsCompared"`
+	Unseen      []string                   `json:"unseen,omitempty"`
+	Differences []catalog.Difference       `json:"differences"`
+}
+
+func runCompareSchemas(ctx context.Context, call *Call, args *compareSchemasArgs) (result.Draft, error) {
 	snapshot := call.Fleet.Current()
-	sides := fleet.Each([]Where{{args.Source, args.SourceDatabase}, {args.Target, args.TargetDatabase}}, 2, func(where Where) (s side) {
-		if s.target, s.err = call.resolve(snapshot, &where); s.err == nil {
-			if s.schema, s.err = s.catalog().Schema(ctx, catalog.ComparedParts); s.err != nil {
-				s.err = fmt.Errorf("%s: %w", where.Connection, s.err)
-			}
-		}
-		return s
-	})
+	both := []Where{{args.Source, args.SourceDatabase}, {args.Target, args.TargetDatabase}}
+	sides := fleet.Each(both, len(both), func(where Where) side { return call.readSide(ctx, snapshot, where) })
 	source, target := sides[0], sides[1]
 	if err := errors.Join(source.err, target.err); err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
 	longestText := 1200
 	if args.Table != "" {
 		if err := narrow(args.Table, source.schema, target.schema); err != nil {
-			return Reply{}, err
+			return result.Draft{}, err
 		}
 		longestText = 8000
 	}
 	comparison := catalog.Compare(source.schema, target.schema)
-	reply := struct {
-		Counts map[string]int `json:"counts"`
-		paging
-		Metadata    map[string]result.Metadata `json:"metadata"`
-		Compared    int                        `json:"objectsCompared"`
-		Unseen      []string                   `json:"unseen,omitempty"`
-		Differences []catalog.Difference       `json:"differences"`
-	}{Counts: map[string]int{}, Metadata: map[string]result.Metadata{"source": source.metadata(), "target": target.metadata()}, Compared: comparison.Compared}
+	body := &schemaDifferences{
+		Counts:   map[string]int{},
+		Metadata: map[string]result.Metadata{"source": source.metadata(), "target": target.metadata()},
+		Compared: comparison.Compared,
+	}
 	for i := range comparison.Differences {
 		d := &comparison.Differences[i]
-		reply.Counts[d.Kind]++
-		d.Diff, d.Source, d.Target = result.Clip(d.Diff, longestText), result.Clip(d.Source, longestText), result.Clip(d.Target, longestText)
+		body.Counts[d.Kind]++
+		d.Diff = result.Clip(d.Diff, longestText)
+		d.Source = result.Clip(d.Source, longestText)
+		d.Target = result.Clip(d.Target, longestText)
 	}
-	if n := len(comparison.Unseen); n > 0 {
-		reply.Counts["unseen"] = n
-		reply.Unseen, _ = result.Page(comparison.Unseen, 0, result.MaxReplyBytes/10)
+	var caveat string
+	if len(comparison.Unseen) > 0 {
+		body.Counts["unseen"] = len(comparison.Unseen)
 	}
-	reply.Differences, reply.paging = pageOf(comparison.Differences, "differences", args.Offset, reply)
-	if reply.Unseen != nil || !source.schema.SeesAll || !target.schema.SeesAll {
-		reply.Note += " What is unseen may or may not differ: it is encrypted, or a login needs GRANT VIEW DEFINITION."
+	if len(comparison.Unseen) > 0 || !source.schema.SeesAll || !target.schema.SeesAll {
+		caveat = "What is unseen may or may not differ: it is encrypted, or a login needs GRANT VIEW DEFINITION."
 	}
-	return jsonReply(reply), nil
+	return draft(body,
+		result.Keep(comparison.Unseen, func(kept []string, _ int) { body.Unseen = kept }).Within(1.0/10),
+		result.Page(&body.Differences, comparison.Differences, "differences", args.Offset),
+		result.Then(func() { body.Say(caveat) }),
+	), nil
 }
 
 func narrow(text string, source, target *catalog.Schema) error {
@@ -87,7 +105,8 @@ func narrow(text string, source, target *catalog.Schema) error {
 	}
 	all := slices.Concat(source.Objects, target.Objects)
 	source.Only(name)
-	if target.Only(name); len(source.Objects)+len(target.Objects) > 0 {
+	target.Only(name)
+	if len(source.Objects)+len(target.Objects) > 0 {
 		return nil
 	}
 	var hints []string

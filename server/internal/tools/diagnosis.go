@@ -1,11 +1,8 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -28,8 +25,8 @@ func (s Scope) timeout() time.Duration {
 	return time.Duration(min(s.TimeoutSeconds, aDay) * float64(time.Second))
 }
 
-// Diagnosis is what one source or many answered.
-type Diagnosis struct {
+// Examination is what one source or many answered.
+type Examination struct {
 	diagnose.Merged
 	Failures []failure
 	// Sources are those that answered.
@@ -38,32 +35,52 @@ type Diagnosis struct {
 
 type examiner func(context.Context, *target) (*diagnose.Diagnosis, error)
 
-// diagnoseGroup examines each source, and merges what they say.
-func (c *Call) diagnoseGroup(ctx context.Context, to spread, examine examiner) (*Diagnosis, error) {
+// examineGroup examines each source, and merges what they say.
+func (c *Call) examineGroup(ctx context.Context, to spread, examine examiner) (*Examination, error) {
 	answers, failures, err := fanOut(ctx, c, to, func(t *target, _ int) (*diagnose.Diagnosis, error) {
 		return examine(ctx, t)
 	})
-	d := &Diagnosis{Failures: failures}
+	if err != nil {
+		return nil, err
+	}
+	e := &Examination{Failures: failures}
 	var labelled []diagnose.Labelled
 	for _, answer := range answers {
 		source := answer.metadata()
-		d.Sources = append(d.Sources, source)
+		e.Sources = append(e.Sources, source)
 		labelled = append(labelled, diagnose.Labelled{Connection: source.Connection, Diagnosis: answer.value})
 	}
-	d.Merged = diagnose.Merge(labelled)
-	return d, err
+	e.Merged = diagnose.Merge(labelled)
+	return e, nil
+}
+
+func (c *Call) examineOne(ctx context.Context, where Where, examine examiner) (*Examination, error) {
+	t, err := c.resolveOnly(where)
+	if err != nil {
+		return nil, err
+	}
+	diagnosis, err := examine(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	merged := diagnose.Merge([]diagnose.Labelled{{Diagnosis: diagnosis}})
+	return &Examination{Merged: merged, Sources: []result.Metadata{t.metadata()}}, nil
 }
 
 // shape says what a diagnostic tool's reply lists.
 type shape struct {
 	items string // the key of the list; "" if the findings are the list
 	most  int    // items, if not all
+	// shorten is for items of which one alone may be longer than a page.
+	shorten func([]diagnose.Item) result.Part
 }
 
 // diagnose answers for a connection or a group.
-func (c *Call) diagnose(ctx context.Context, scope Scope, database string, s shape, examine examiner) (Reply, error) {
+func (c *Call) diagnose(
+	ctx context.Context, scope Scope, database string, s shape, examine examiner,
+) (result.Draft, error) {
 	if (scope.Connection == "") == (scope.Group == "") {
-		return Reply{}, errors.New("give either connection or group")
+		return result.Draft{}, errors.New("give either connection or group")
 	}
 	ctx, cancel := diagnose.WithDeadline(ctx, scope.timeout())
 	defer cancel()
@@ -71,69 +88,91 @@ func (c *Call) diagnose(ctx context.Context, scope Scope, database string, s sha
 		t.timeout = scope.timeout()
 		return examine(ctx, t)
 	}
+	var e *Examination
+	var err error
 	if scope.Group != "" {
-		d, err := c.diagnoseGroup(ctx, spread{group: scope.Group, database: database}, timed)
-		if err != nil {
-			return Reply{}, err
-		}
-		return d.reply(scope, s), nil
+		e, err = c.examineGroup(ctx, spread{group: scope.Group, database: database}, timed)
+	} else {
+		e, err = c.examineOne(ctx, Where{scope.Connection, database}, timed)
 	}
-	return onTarget(func(ctx context.Context, t *target, _ *Where) (Reply, error) {
-		only, err := timed(ctx, t)
-		if err != nil {
-			return Reply{}, err
-		}
-		d := &Diagnosis{Merged: diagnose.Merge([]diagnose.Labelled{{Diagnosis: only}})}
-		d.Sources = []result.Metadata{t.metadata()}
-		return d.reply(scope, s), nil
-	})(ctx, c, &Where{scope.Connection, database})
+	if err != nil {
+		return result.Draft{}, err
+	}
+	return e.draft(scope, s), nil
 }
 
-func (d *Diagnosis) reply(scope Scope, s shape) Reply {
-	const share = result.MaxReplyBytes / 8
-	var reply struct {
-		Failures []failure `json:"failures,omitempty"`
-		paging
-		Metadata *result.Metadata  `json:"metadata,omitempty"`
-		Answered []string          `json:"answered,omitempty"`
-		Warning  string            `json:"warning,omitempty"`
-		About    []string          `json:"about,omitempty"`
-		NotRun   []diagnose.NotRun `json:"notRun,omitempty"`
-		Counts   map[string]int    `json:"counts,omitempty"`
-		Findings *[]finding.Merged `json:"findings,omitempty"`
-	}
-	reply.Failures = fitFailures(d.Failures, share)
-	for i, source := range d.Sources {
-		if scope.Group == "" {
-			reply.Metadata = &d.Sources[i]
-		} else {
-			reply.Answered, reply.Warning = append(reply.Answered, strings.TrimSuffix(source.Connection+"/"+source.Database, "/")), source.Warning
+type diagnosisBody struct {
+	Failures []failure `json:"failures,omitempty"`
+	result.Notice
+	Metadata *result.Metadata  `json:"metadata,omitempty"`
+	Answered []string          `json:"answered,omitempty"`
+	Warning  string            `json:"warning,omitempty"`
+	About    []string          `json:"about,omitempty"`
+	NotRun   []diagnose.NotRun `json:"notRun,omitempty"`
+	Counts   map[string]int    `json:"counts,omitempty"`
+	Findings []finding.Merged  `json:"findings,omitzero"`
+}
+
+func (e *Examination) draft(scope Scope, s shape) result.Draft {
+	body := new(diagnosisBody)
+	var answered []string
+	if scope.Group == "" {
+		body.Metadata = &e.Sources[0]
+	} else {
+		for _, source := range e.Sources {
+			answered = append(answered, strings.TrimSuffix(source.Connection+"/"+source.Database, "/"))
+			body.Warning = source.Warning
 		}
 	}
-	reply.Answered, reply.About = fitLines(reply.Answered, share), fitLines(d.Notes, share)
-	var more int
-	if reply.NotRun, more = result.Page(d.NotRun, 0, share); more > 0 {
-		reply.NotRun = append(slices.Clip(reply.NotRun), diagnose.NotRun{Checks: []string{"more"}, Why: "too many to list; ask for one connection"})
-	}
-	findings := d.Findings
+	const share = 1.0 / 8
+	d := draft(body,
+		listFailures(&body.Failures, e.Failures).Within(share),
+		result.Lines(&body.Answered, answered).Within(share),
+		result.Lines(&body.About, e.Notes).Within(share),
+		result.Keep(e.NotRun, body.showNotRun).Within(share),
+	)
+	d.Failed = len(e.Sources) == 0
 	if s.items == "" {
-		reply.Counts = map[string]int{}
-		for _, f := range findings {
-			reply.Counts[f.Rule]++
-		}
-		finding.AdviseOnce(findings[min(scope.Offset, len(findings)):])
-		page, paging := pageOf(findings, "findings", scope.Offset, reply)
-		reply.Findings, reply.paging = &page, paging
-		return Reply{Text: string(result.JSON(reply)), IsError: len(d.Sources) == 0}
+		d.Parts = append(d.Parts, body.pageOfFindings(e.Findings, scope.Offset))
+		return d
 	}
-	if finding.AdviseOnce(findings); len(findings) > 0 && scope.Offset == 0 {
-		worst, _ := result.Page(findings, 0, 2*share)
-		if reply.Findings = &worst; len(worst) < len(findings) {
-			reply.About = append(reply.About, fmt.Sprintf("%d milder findings are left out.", len(findings)-len(worst)))
-		}
+	if len(e.Findings) > 0 && scope.Offset == 0 {
+		finding.AdviseOnce(e.Findings)
+		d.Parts = append(d.Parts, result.Keep(e.Findings, body.showWorstFindings).Within(2*share))
 	}
-	items, paging := pageOf(d.Items[:min(len(d.Items), cmp.Or(s.most, len(d.Items)))], s.items, scope.Offset, reply)
-	reply.paging = paging
-	head := strings.TrimSuffix(string(result.JSON(reply)), "}")
-	return Reply{Text: fmt.Sprintf("%s,%q:%s}", head, s.items, result.JSON(items)), IsError: len(d.Sources) == 0}
+	items := e.Items
+	if s.most > 0 {
+		items = items[:min(len(items), s.most)]
+	}
+	if s.shorten != nil {
+		d.Parts = append(d.Parts, s.shorten(items))
+	}
+	var page []diagnose.Item
+	d.Parts = append(d.Parts, result.Page(&page, items, s.items, scope.Offset))
+	d.Tail = result.Field{Key: s.items, Value: &page}
+	return d
+}
+
+func (b *diagnosisBody) showNotRun(kept []diagnose.NotRun, left int) {
+	if left > 0 {
+		kept = append(kept, diagnose.NotRun{Checks: []string{"more"}, Why: "too many to list; ask for one connection"})
+	}
+	b.NotRun = kept
+}
+
+// pageOfFindings also counts the findings of all pages, by rule.
+func (b *diagnosisBody) pageOfFindings(findings []finding.Merged, offset int) result.Part {
+	b.Counts = map[string]int{}
+	for _, f := range findings {
+		b.Counts[f.Rule]++
+	}
+	finding.AdviseOnce(result.From(findings, offset))
+	return result.Page(&b.Findings, findings, "findings", offset)
+}
+
+func (b *diagnosisBody) showWorstFindings(kept []finding.Merged, left int) {
+	b.Findings = kept
+	if left > 0 {
+		b.About = append(b.About, milderFindings(left))
+	}
 }

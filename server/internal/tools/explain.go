@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/deadlock"
@@ -13,9 +14,10 @@ import (
 )
 
 var explainTool = define(Tool{
-	Name:        "explain",
-	Title:       "Explain a saved plan or deadlock",
-	Description: "Analyses a saved execution plan or deadlock graph, with no database. Pass a path instead of reading the file yourself.",
+	Name:  "explain",
+	Title: "Explain a saved plan or deadlock",
+	Description: "Analyses a saved execution plan or deadlock graph, with no database. " +
+		"Pass a path instead of reading the file yourself.",
 }, runExplain)
 
 type explainArgs struct {
@@ -25,20 +27,20 @@ type explainArgs struct {
 	Offset  int    `arg:"offset"`
 }
 
-func runExplain(_ context.Context, call *Call, args *explainArgs) (Reply, error) {
+func runExplain(_ context.Context, call *Call, args *explainArgs) (result.Draft, error) {
 	if (args.Path == "") == (args.XML == "") {
-		return Reply{}, errors.New("give either path or xml")
+		return result.Draft{}, errors.New("give either path or xml")
 	}
 	first, err := call.open(args.Path+args.XML, args.XML != "")
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
 	if args.Against == "" {
-		return jsonReply(explanationOf(first, args.Offset)), nil
+		return explanationOf(first, args.Offset), nil
 	}
 	second, err := call.open(args.Against, false)
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
 	return planChanges(first, second, args.Offset)
 }
@@ -52,7 +54,7 @@ func (c *Call) open(source string, isContent bool) (*savedxml.Document, error) {
 		}
 		return d, nil
 	}
-	if c.Link != nil {
+	if c.Remote {
 		return nil, errors.New("a shared server opens no path; pass the file's content as xml")
 	}
 	path := savedxml.Path(source)
@@ -71,83 +73,77 @@ type explanation struct {
 }
 
 // explanationOf gives a page of a document. Offsets count its plan's statements, and then its deadlocks.
-func explanationOf(document *savedxml.Document, offset int) explanation {
-	for _, d := range document.Deadlocks {
-		fitDeadlock(d)
-	}
-	reply := explanation{Unseen: document.Unseen()}
+func explanationOf(document *savedxml.Document, offset int) result.Draft {
+	deadlocks := document.Deadlocks
+	body := &explanation{Unseen: document.Unseen()}
+	shorten := shortenDeadlocks(deadlocks)
 	if document.Plan == nil {
-		reply.Deadlocks, reply.paging = pageOf(document.Deadlocks, "deadlocks", offset, reply)
-		return reply
+		return draft(body, shorten, result.Page(&body.Deadlocks, deadlocks, "deadlocks", offset))
 	}
 	statements := document.Plan.BriefLength()
-	// The first page shows some of both.
-	firstDeadlocks, next := result.Page(document.Deadlocks, 0, result.Room(reply)/2)
-	if offset == 0 {
-		reply.Deadlocks = firstDeadlocks
-	}
-	if offset >= statements && len(document.Deadlocks) > 0 {
-		reply.Deadlocks, next = result.Page(document.Deadlocks, offset-statements, result.Room(reply))
-	} else {
-		reply.planDigest = digestOf(document.Plan, offset, result.Room(reply))
-	}
-	if next > 0 {
-		more := fmt.Sprintf(" %d more deadlocks follow", len(document.Deadlocks)-next)
-		if !reply.Truncated {
-			more += fmt.Sprintf("; pass offset=%d for them", statements+next)
+	pastThePlan := offset >= statements && len(deadlocks) > 0
+	var following int // the deadlocks that no page so far has shown
+	show := func(kept []*deadlock.Deadlock, left int) {
+		following = left
+		if offset == 0 || pastThePlan {
+			body.Deadlocks = kept
 		}
-		reply.paging = paging{true, strings.TrimSpace(reply.Note + more + ".")}
 	}
-	return reply
+	noteFollowing := result.Then(func() {
+		switch {
+		case following == 0:
+		case body.Truncated: // the note already offers the next page of statements
+			body.Say(fmt.Sprintf("%d more deadlocks follow.", following))
+		default:
+			next := statements + len(deadlocks) - following
+			body.Truncate(fmt.Sprintf("%d more deadlocks follow; pass offset=%d for them.", following, next))
+		}
+	})
+	if pastThePlan {
+		return draft(body, shorten, result.Keep(result.From(deadlocks, offset-statements), show), noteFollowing)
+	}
+	// The first page shows some of both. Later pages measure the same deadlocks, to know how many follow.
+	parts := []result.Part{shorten, result.Keep(deadlocks, show).Within(1.0 / 2)}
+	return draft(body, slices.Concat(parts, body.partsFor(document.Plan, offset), []result.Part{noteFollowing})...)
 }
 
-func planChanges(first, second *savedxml.Document, offset int) (Reply, error) {
+func planChanges(first, second *savedxml.Document, offset int) (result.Draft, error) {
 	changes, notCompared, err := first.Against(second)
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
-	var reply struct {
-		paging
+	var body struct {
+		result.Notice
 		NotCompared []string          `json:"notCompared,omitempty"`
 		Changes     []showplan.Change `json:"changes"`
 	}
-	reply.NotCompared = notCompared
-	reply.Changes, reply.paging = pageOf(changes, "statements", offset, reply)
+	body.NotCompared = notCompared
 	if len(changes) == 0 {
-		reply.Note = "The plans use the same indexes, joins, sorts and spools, and their figures are within 10%."
+		body.Say("The plans use the same indexes, joins, sorts and spools, and their figures are within 10%.")
 	}
-	return jsonReply(reply), nil
+	return draft(&body, result.Page(&body.Changes, changes, "statements", offset)), nil
 }
 
-// fitDeadlock keeps one graph, however large, within a reply.
-func fitDeadlock(d *deadlock.Deadlock) {
-	d.Cycles, _ = result.Page(d.Cycles, 0, result.MaxReplyBytes/10)
-	d.Victims, _ = result.Page(d.Victims, 0, result.MaxReplyBytes/20)
-	kept, _ := result.Page(d.Processes, 0, result.MaxReplyBytes/2)
-	d.Processes, d.ProcessesLeftOut = kept, len(d.Processes)-len(kept)
-}
-
-type planDigest struct {
-	paging
-	Metadata *result.Metadata `json:"metadata,omitempty"`
-	*showplan.Digest
-}
-
-// digestOf fits a digest in room: the findings, then a page of statements.
-func digestOf(plan *showplan.Plan, offset, room int) planDigest {
-	const mostStatements = 10
-	d := planDigest{Digest: plan.Digest(showplan.Brief)}
-	statements, findings := d.Statements, d.Findings
-	if d.Findings, _ = result.Page(findings, 0, room/2); offset > 0 {
-		d.Findings = findings[:0]
+// shortenDeadlocks keeps each graph, however large, within a page.
+func shortenDeadlocks(deadlocks []*deadlock.Deadlock) result.Part {
+	drafts := make([]result.Draft, len(deadlocks))
+	for i, d := range deadlocks {
+		whole := *d
+		d.Cycles = nil
+		d.Victims = nil
+		d.Processes = nil
+		body := &struct {
+			result.Notice
+			*deadlock.Deadlock
+		}{Deadlock: d}
+		drafts[i] = draft(body,
+			result.Keep(whole.Cycles, func(kept []string, _ int) { d.Cycles = kept }).Within(1.0/10),
+			result.Keep(whole.Victims, func(kept []string, _ int) { d.Victims = kept }).Within(1.0/20),
+			result.Keep(whole.Processes, func(kept []*deadlock.Process, left int) {
+				d.Processes = kept
+				d.ProcessesLeftOut = left
+			}).Within(0.6),
+		)
 	}
-	d.Statements = nil
-	d.Statements, _ = result.Page(statements[:min(len(statements), offset+mostStatements)], offset, room-result.WireSize(result.JSON(d)))
-	if next := offset + len(d.Statements); next < len(statements) {
-		d.paging = paging{true, fmt.Sprintf("Shows the costliest statements %d to %d of %d; pass offset=%d for more. The findings cover all.", offset+1, next, len(statements), next)}
-	}
-	if offset == 0 && len(d.Findings) < len(findings) {
-		d.Note += fmt.Sprintf(" %d milder findings are left out.", len(findings)-len(d.Findings))
-	}
-	return d
+	return result.Inner(drafts...)
 }

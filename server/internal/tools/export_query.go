@@ -12,10 +12,11 @@ import (
 )
 
 var exportQuery = define(Tool{
-	Name:        "export_query",
-	Title:       "Export a read to a file",
-	Description: "Writes every row of one read to a new file in the export folder, and returns its path with a few rows. For more than query can return.",
-	Effect:      ChangesLocal,
+	Name:  "export_query",
+	Title: "Export a read to a file",
+	Description: "Writes every row of one read to a new file in the export folder, " +
+		"and returns its path with a few rows. For more than query can return.",
+	Effect: ChangesLocal,
 }, onTarget(runExportQuery))
 
 type exportQueryArgs struct {
@@ -24,11 +25,20 @@ type exportQueryArgs struct {
 	Format string `arg:"format" enum:"csv,jsonl" help:"csv (default) is for Excel; jsonl is exact"`
 }
 
-func runExportQuery(ctx context.Context, t *target, args *exportQueryArgs) (Reply, error) {
+type exported struct {
+	result.Notice
+	Metadata result.Metadata `json:"metadata"`
+	Handover
+	Rows   int             `json:"rows"`
+	Bytes  int64           `json:"bytes"`
+	Sample json.RawMessage `json:"sample"`
+}
+
+func runExportQuery(ctx context.Context, t *target, args *exportQueryArgs) (result.Draft, error) {
 	format := cmp.Or(args.Format, "csv")
 	file, err := t.createFile(format)
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
 	defer file.Discard()
 	progress := t.meter(0, "rows")
@@ -38,26 +48,22 @@ func runExportQuery(ctx context.Context, t *target, args *exportQueryArgs) (Repl
 		reported = rows
 	})
 	if err := t.exportRows(ctx, args.SQL, export); err != nil {
-		return Reply{}, fmt.Errorf("no file was written: %w", err)
+		return result.Draft{}, fmt.Errorf("no file was written: %w", err)
 	}
-	place, err := t.completeFile(file)
+	handover, err := t.completeFile(file)
 	if err != nil {
-		return Reply{}, fmt.Errorf("no file was written: %w", err)
+		return result.Draft{}, fmt.Errorf("no file was written: %w", err)
 	}
-	t.Trace.Rows = export.Rows
-	return jsonReply(struct {
-		Metadata result.Metadata `json:"metadata"`
-		saved
-		Rows   int64           `json:"rows"`
-		Bytes  int64           `json:"bytes"`
-		Sample json.RawMessage `json:"sample"`
-	}{t.metadata(), place, export.Rows, export.Bytes, export.Sample.Data()}), nil
+	body := &exported{
+		Metadata: t.metadata(), Handover: handover,
+		Rows: int(export.Rows), Bytes: export.Bytes, Sample: export.Sample.Data(),
+	}
+	return result.Draft{Body: body, RowCount: &body.Rows}, nil
 }
 
 func (t *target) exportRows(ctx context.Context, sql string, export *result.Export) error {
-	request := engine.Request{SQL: sql, Database: t.database, ReadOnly: true, Timeout: t.exports.Timeout}
-	report, err := t.query(ctx, request, export)
-	t.database = cmp.Or(report.Database, t.database)
+	request := engine.Request{SQL: sql, ReadOnly: true, Timeout: t.exports.Timeout}
+	_, err := t.query(ctx, request, export)
 	if _, timedOut := errors.AsType[engine.TimeoutError](err); timedOut {
 		return fmt.Errorf("%w (exports.timeout)", err)
 	}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
@@ -40,17 +38,20 @@ type spread struct {
 
 // fanOut runs work on every source at once. One that fails, or is slow, holds up no other.
 // work is told roughly how many sources there are.
-func fanOut[R any](ctx context.Context, call *Call, to spread, work func(t *target, sources int) (R, error)) (answers []visit[R], failures []failure, _ error) {
+func fanOut[R any](
+	ctx context.Context, call *Call, to spread, work func(t *target, sources int) (R, error),
+) (answers []visit[R], failures []failure, _ error) {
 	snapshot := call.Fleet.Current()
 	names, err := snapshot.Select(to.group)
 	if err != nil {
 		return nil, nil, err
-	} else if len(names) > maxSources {
+	}
+	if len(names) > maxSources {
 		return nil, nil, fmt.Errorf("that is %d connections, and one call takes %d", len(names), maxSources)
 	}
 	gate := fleet.NewGate(to.bytesEach)
 	visitOne := func(name, database string, sources int) visit[R] {
-		t, err := call.resolve(snapshot, &Where{name, database})
+		t, err := call.resolve(snapshot, Where{name, database})
 		if err != nil {
 			return failed[R](name, database, err)
 		}
@@ -77,7 +78,8 @@ func fanOut[R any](ctx context.Context, call *Call, to spread, work func(t *targ
 		instance, _ := snapshot.Lookup(name)
 		return fleet.Each(databases, instance.PoolSize, func(d catalog.Database) visit[R] {
 			if !d.Accessible {
-				return failed[R](name, d.Name, fmt.Errorf("skipped: it is %s, and this login cannot enter it", d.State))
+				skipped := fmt.Errorf("skipped: it is %s, and this login cannot enter it", d.State)
+				return failed[R](name, d.Name, skipped)
 			}
 			return visitOne(name, d.Name, len(names)*len(databases))
 		})
@@ -100,7 +102,7 @@ func failed[R any](connection, database string, err error) visit[R] {
 func (c *Call) databasesOf(
 	ctx context.Context, snapshot *fleet.Snapshot, gate *fleet.Gate, name, pattern string,
 ) (databases []catalog.Database, _ error) {
-	t, err := c.resolve(snapshot, &Where{Connection: name})
+	t, err := c.resolve(snapshot, Where{Connection: name})
 	if err != nil {
 		return nil, err
 	}
@@ -119,41 +121,16 @@ func (c *Call) databasesOf(
 	return databases, nil
 }
 
-// fitFailures keeps the list within room, and counts the rest.
-func fitFailures(failures []failure, room int) []failure {
-	kept, more := result.Page(failures, 0, room/2)
-	for i, f := range failures[len(kept):] {
-		// Past half of the room, a failure keeps only its name.
-		if f.Error = "failed"; more > 0 {
-			if room -= 2 * (result.WireSize(result.JSON(f)) + 1); room < 0 {
-				return append(kept, failure{Connection: "*", Error: fmt.Sprintf("%d more failed", len(failures)-more-i)})
-			}
-			kept = append(slices.Clip(kept), f)
+// listFailures gives later failures only their names, and counts those that do not fit even so.
+func listFailures(field *[]failure, failures []failure) result.Part {
+	nameOnly := func(f failure) failure {
+		f.Error = "failed"
+		return f
+	}
+	return result.Abridge(failures, nameOnly, func(kept []failure, left int) {
+		if left > 0 {
+			kept = append(kept, failure{Connection: "*", Error: fmt.Sprintf("%d more failed", left)})
 		}
-	}
-	return kept
-}
-
-// meter reports progress, at most ten times a second, and always the end.
-type meter struct {
-	report func(done, total int64, unit string)
-	total  int64
-	unit   string
-
-	mu   sync.Mutex
-	done int64
-	last time.Time
-}
-
-func (c *Call) meter(total int64, unit string) *meter {
-	return &meter{report: c.Progress, total: total, unit: unit}
-}
-
-func (m *meter) add(n int64) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.done += n; m.report != nil && n > 0 && (m.done == m.total || time.Since(m.last) > 100*time.Millisecond) {
-		m.last = time.Now()
-		m.report(m.done, m.total, m.unit)
-	}
+		*field = kept
+	})
 }

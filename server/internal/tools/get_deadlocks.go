@@ -5,12 +5,15 @@ import (
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/deadlock"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
 var getDeadlocks = define(Tool{
-	Name:        "get_deadlocks",
-	Title:       "Get deadlocks",
-	Description: "Recent deadlocks from system_health, repeats grouped: the victim, and who held and wanted which lock with which statement.",
+	Name:  "get_deadlocks",
+	Title: "Get deadlocks",
+	Description: "Recent deadlocks from system_health, repeats grouped: the victim, " +
+		"and who held and wanted which lock with which statement.",
 }, runGetDeadlocks)
 
 type getDeadlocksArgs struct {
@@ -18,20 +21,21 @@ type getDeadlocksArgs struct {
 	Since string `arg:"since" help:"Such as 2h, 7d or a UTC time. Default 24h"`
 }
 
-func runGetDeadlocks(ctx context.Context, call *Call, args *getDeadlocksArgs) (Reply, error) {
+func runGetDeadlocks(ctx context.Context, call *Call, args *getDeadlocksArgs) (result.Draft, error) {
 	window, err := diagnose.ParseWindow(args.Since, "", time.Now())
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
 	examine := func(ctx context.Context, t *target) (*diagnose.Diagnosis, error) {
-		diagnosis, err := diagnose.Deadlocks(ctx, t.catalog(), window.Since)
-		if err != nil {
-			return nil, err
-		}
-		for _, item := range diagnosis.Items {
-			fitDeadlock(item.(*diagnose.Repeats).Deadlock)
-		}
-		return diagnosis, nil
+		return diagnose.Deadlocks(ctx, t.catalog(), window.Since)
 	}
-	return call.diagnose(ctx, args.Scope, "", shape{items: "deadlocks"}, examine)
+	return call.diagnose(ctx, args.Scope, "", shape{items: "deadlocks", shorten: shortenRepeats}, examine)
+}
+
+func shortenRepeats(items []diagnose.Item) result.Part {
+	var deadlocks []*deadlock.Deadlock
+	for _, item := range items {
+		deadlocks = append(deadlocks, item.(*diagnose.Repeats).Deadlock)
+	}
+	return shortenDeadlocks(deadlocks)
 }

@@ -15,8 +15,9 @@ import (
 var getExecutionPlan = define(Tool{
 	Name:  "get_execution_plan",
 	Title: "Get execution plan",
-	Description: "Why SQL is slow: findings, then each statement's operators, from its estimated plan. Nothing is executed, " +
-		"so writes and EXEC are safe. Do not add SET SHOWPLAN. For real rows and times, use query with plan.",
+	Description: "Why SQL is slow: findings, then each statement's operators, from its estimated plan. " +
+		"Nothing is executed, so writes and EXEC are safe. Do not add SET SHOWPLAN. " +
+		"For real rows and times, use query with plan.",
 }, onTarget(runGetExecutionPlan))
 
 type getExecutionPlanArgs struct {
@@ -27,55 +28,63 @@ type getExecutionPlanArgs struct {
 	Offset     int    `arg:"offset"`
 }
 
-func runGetExecutionPlan(ctx context.Context, t *target, args *getExecutionPlanArgs) (Reply, error) {
+type executionPlan struct {
+	planDigest
+	XML  string `json:"executionPlanXml,omitempty"`
+	File string `json:"executionPlanFile,omitempty"`
+}
+
+func runGetExecutionPlan(ctx context.Context, t *target, args *getExecutionPlanArgs) (result.Draft, error) {
 	xml, err := t.planXML(ctx, args)
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
 	if !isShowplan(xml) {
 		return t.textPlan(xml, args.Offset), nil
 	}
 	plan, err := showplan.Parse(xml)
 	if err != nil {
-		return Reply{}, errors.Join(errors.New("cannot read the server's plan"), err)
+		return result.Draft{}, errors.Join(errors.New("cannot read the server's plan"), err)
 	}
-	metadata := t.metadata()
-	reply := struct {
-		planDigest
-		XML  string `json:"executionPlanXml,omitempty"`
-		File string `json:"executionPlanFile,omitempty"`
-	}{planDigest: digestOf(plan, args.Offset, result.Room(metadata))}
-	reply.Metadata = &metadata
+	body := new(executionPlan)
+	body.Metadata = new(t.metadata())
+	digest := draft(body, body.partsFor(plan, args.Offset)...)
 	if !args.IncludeXML {
-		return jsonReply(reply), nil
+		return digest, nil
 	}
-	reply.XML = xml
-	if size := result.MaxReplyBytes - result.Room(reply); size <= t.pool.Entry().MaxReplyBytes {
-		return jsonReply(reply), nil
-	}
-	file, err := t.saveFile("sqlplan", xml)
+	return result.Draft{
+		Body:      body,
+		Parts:     []result.Part{result.Inner(digest), result.Then(func() { body.XML = xml })},
+		Bulk:      true,
+		IfTooLong: func() (result.Draft, error) { return t.moveXMLToFile(body) },
+	}, nil
+}
+
+func (t *target) moveXMLToFile(body *executionPlan) (result.Draft, error) {
+	file, err := t.saveFile("sqlplan", body.XML)
 	if err != nil {
-		return Reply{}, fmt.Errorf("the XML is too large for a reply, and was not saved: %w. "+
+		return result.Draft{}, fmt.Errorf("the XML is too large for a reply, and was not saved: %w. "+
 			"Call again without includeXml for the findings", err)
 	}
-	reply.XML = ""
-	reply.File = cmp.Or(file.Link, file.Path)
-	return jsonReply(reply), nil
+	body.XML = ""
+	body.File = cmp.Or(file.Link, file.Path)
+	return draft(body), nil
 }
 
 func (t *target) planXML(ctx context.Context, args *getExecutionPlanArgs) (string, error) {
 	if (args.SQL == "") == (args.PlanID == "") {
 		return "", errors.New("give either sql or planId")
-	} else if args.PlanID != "" {
+	}
+	if args.PlanID != "" {
 		return diagnose.StoredPlan(ctx, t.catalog(), args.PlanID)
 	}
-	plans, answered, err := t.pool.Explain(ctx, t.asked, args.SQL)
-	if t.database = cmp.Or(answered, t.database); err != nil {
+	plans, err := t.explain(ctx, args.SQL)
+	switch {
+	case err != nil:
 		return "", err
-	} else if len(plans) == 0 {
+	case len(plans) == 0:
 		return "", errors.New("the server gave no plan for this SQL")
-	}
-	if !isShowplan(plans[0]) {
+	case !isShowplan(plans[0]):
 		return strings.Join(plans, "\n\n"), nil
 	}
 	return showplan.Merge(plans), nil
@@ -84,9 +93,9 @@ func (t *target) planXML(ctx context.Context, args *getExecutionPlanArgs) (strin
 func isShowplan(plan string) bool { return strings.HasPrefix(plan, "<") }
 
 // textPlan passes on an engine's own plan.
-func (t *target) textPlan(text string, offset int) Reply {
-	reply := struct {
-		paging
+func (t *target) textPlan(text string, offset int) result.Draft {
+	body := struct {
+		result.Notice
 		Metadata result.Metadata `json:"metadata"`
 		Plan     []string        `json:"plan"`
 	}{Metadata: t.metadata()}
@@ -94,6 +103,5 @@ func (t *target) textPlan(text string, offset int) Reply {
 	for i := range lines {
 		lines[i] = result.Clip(lines[i], 2000)
 	}
-	reply.Plan, reply.paging = pageOf(lines, "lines", offset, reply)
-	return jsonReply(reply)
+	return draft(&body, result.Page(&body.Plan, lines, "lines", offset))
 }

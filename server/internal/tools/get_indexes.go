@@ -20,25 +20,24 @@ type getIndexesArgs struct {
 	Offset int    `arg:"offset"`
 }
 
-func runGetIndexes(ctx context.Context, t *target, args *getIndexesArgs) (Reply, error) {
+func runGetIndexes(ctx context.Context, t *target, args *getIndexesArgs) (result.Draft, error) {
 	table, err := t.find(ctx, args.Table, catalog.Table, catalog.View)
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
 	indexes, use, err := diagnose.IndexesOf(ctx, t.catalog(), table)
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
-	reply := struct {
-		paging
+	body := struct {
+		result.Notice
 		Metadata result.Metadata     `json:"metadata"`
 		Table    string              `json:"table"`
 		Use      string              `json:"readsAndWrites,omitempty"`
 		Indexes  []diagnose.IndexUse `json:"indexes"`
 	}{Metadata: t.metadata(), Table: table.FullName(), Use: use}
-	reply.Indexes, reply.paging = pageOf(indexes, "indexes", args.Offset, reply)
 	if table.Virtual != "" {
-		reply.Note = "It is a virtual table, which its module indexes: " + result.Clip(table.Virtual, 500)
+		body.Say("It is a virtual table, which its module indexes: " + result.Clip(table.Virtual, 500))
 	}
-	return jsonReply(reply), nil
+	return draft(&body, result.Page(&body.Indexes, indexes, "indexes", args.Offset)), nil
 }

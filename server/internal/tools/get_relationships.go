@@ -11,9 +11,10 @@ import (
 )
 
 var getRelationships = define(Tool{
-	Name:        "get_relationships",
-	Title:       "Get relationships",
-	Description: "A table's foreign keys in and out, and the modules that use it. With to: the shortest join path, as a FROM clause.",
+	Name:  "get_relationships",
+	Title: "Get relationships",
+	Description: "A table's foreign keys in and out, and the modules that use it. " +
+		"With to: the shortest join path, as a FROM clause.",
 }, onTarget(runGetRelationships))
 
 type getRelationshipsArgs struct {
@@ -25,7 +26,7 @@ type getRelationshipsArgs struct {
 }
 
 type relationships struct {
-	paging
+	result.Notice
 	Metadata     result.Metadata `json:"metadata"`
 	Table        string          `json:"table"`
 	From         string          `json:"from,omitempty"`
@@ -43,36 +44,45 @@ func texts(links []catalog.Link) (lines []string) {
 	return lines
 }
 
-func runGetRelationships(ctx context.Context, t *target, args *getRelationshipsArgs) (Reply, error) {
+func runGetRelationships(ctx context.Context, t *target, args *getRelationshipsArgs) (result.Draft, error) {
 	table, err := t.find(ctx, args.Table, catalog.Table, catalog.View)
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
 	graph, to, err := graphOf(ctx, t, table, args.To)
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
-	reply := relationships{Metadata: t.metadata(), Table: table.FullName()}
+	body := &relationships{Metadata: t.metadata(), Table: table.FullName()}
 	out, in := graph.Links()
-	drawn := slices.Concat(out, in)
-	if args.To != "" {
-		if drawn = graph.Path(to); drawn == nil {
-			return Reply{}, fmt.Errorf("no chain of foreign keys joins %s to %s; search_schema can find columns that they share", reply.Table, to.FullName())
-		}
-		reply.From, reply.Alternatives = graph.From(drawn), texts(graph.Alternatives(drawn))
-	}
-	if args.Diagram && args.Offset == 0 {
-		const mostDrawn = 60
-		if reply.Diagram = catalog.Mermaid(drawn[:min(len(drawn), mostDrawn)]); len(drawn) > mostDrawn {
-			reply.Diagram += fmt.Sprintf("\n  %%%% %d more are not drawn", len(drawn)-mostDrawn)
-		}
-	}
 	if args.To == "" {
-		reply.list(texts(out), texts(in), graph.Users(), args.Offset)
-	} else if result.Room(reply) < 0 {
-		return Reply{}, errors.New("the path is too long for a reply; ask for a table part of the way")
+		body.draw(slices.Concat(out, in), args)
+		return draft(body, body.list(texts(out), texts(in), graph.Users(), args.Offset)), nil
 	}
-	return jsonReply(reply), nil
+	path := graph.Path(to)
+	if path == nil {
+		const noPath = "no chain of foreign keys joins %s to %s; search_schema can find columns that they share"
+		return result.Draft{}, fmt.Errorf(noPath, body.Table, to.FullName())
+	}
+	body.From = graph.From(path)
+	body.Alternatives = texts(graph.Alternatives(path))
+	body.draw(path, args)
+	tooLong := func() (result.Draft, error) {
+		return result.Draft{}, errors.New("the path is too long for a reply; ask for a table part of the way")
+	}
+	return result.Draft{Body: body, IfTooLong: tooLong}, nil
+}
+
+// draw adds the diagram to the first page, if one was asked for.
+func (r *relationships) draw(links []catalog.Link, args *getRelationshipsArgs) {
+	const mostDrawn = 60
+	if !args.Diagram || args.Offset > 0 {
+		return
+	}
+	r.Diagram = catalog.Mermaid(links[:min(len(links), mostDrawn)])
+	if len(links) > mostDrawn {
+		r.Diagram += fmt.Sprintf("\n  %%%% %d more are not drawn", len(links)-mostDrawn)
+	}
 }
 
 // graphOf reads the keys around a table, and finds the second table if one is named.
@@ -91,19 +101,21 @@ func graphOf(
 }
 
 // list pages the three lists as one.
-func (r *relationships) list(out, in, users []string, offset int) {
-	var page []string
-	if page, r.paging = pageOf(slices.Concat(out, in, users), "relationships", offset, r); len(page) == 0 && offset == 0 {
-		r.Note = "It has no foreign keys in or out, and no source that this login can see names it."
+func (r *relationships) list(out, in, users []string, offset int) result.Part {
+	all := slices.Concat(out, in, users)
+	if len(all) == 0 && offset == 0 {
+		r.Say("It has no foreign keys in or out, and no source that this login can see names it.")
 	}
-	for i, line := range page {
-		switch at := offset + i; {
-		case at < len(out):
-			r.References = append(r.References, line)
-		case at < len(out)+len(in):
-			r.ReferencedBy = append(r.ReferencedBy, line)
-		default:
-			r.UsedBy = append(r.UsedBy, line)
+	return result.PageWith(all, "relationships", offset, func(page []string) {
+		for i, line := range page {
+			switch at := offset + i; {
+			case at < len(out):
+				r.References = append(r.References, line)
+			case at < len(out)+len(in):
+				r.ReferencedBy = append(r.ReferencedBy, line)
+			default:
+				r.UsedBy = append(r.UsedBy, line)
+			}
 		}
-	}
+	})
 }

@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
@@ -37,8 +36,8 @@ type tableSchema struct {
 	Checks      []catalog.Check      `json:"checks,omitempty"`
 }
 
-type schemaReply struct {
-	paging
+type schemaBody struct {
+	result.Notice
 	Metadata result.Metadata `json:"metadata"`
 	Schema   []tableSchema   `json:"schema"`
 }
@@ -74,7 +73,7 @@ func schemasOf(objects []*catalog.Object) []tableSchema {
 	return schemas
 }
 
-func runGetSchema(ctx context.Context, t *target, args *getSchemaArgs) (Reply, error) {
+func runGetSchema(ctx context.Context, t *target, args *getSchemaArgs) (result.Draft, error) {
 	if args.Table == "" {
 		return databaseSchema(ctx, t, args.Offset)
 	}
@@ -83,15 +82,14 @@ func runGetSchema(ctx context.Context, t *target, args *getSchemaArgs) (Reply, e
 		err = t.catalog().Load(ctx, table, schemaParts)
 	}
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
-	reply := schemaReply{Metadata: t.metadata(), Schema: []tableSchema{schemaOf(table)}}
-	reply.paging = reply.Schema[0].page(args.Offset, schemaReply{Metadata: reply.Metadata})
-	return jsonReply(reply), nil
+	body := &schemaBody{Metadata: t.metadata(), Schema: []tableSchema{schemaOf(table)}}
+	return draft(body, body.Schema[0].paged(args.Offset)), nil
 }
 
-// page keeps what fits of the columns, foreign keys and checks, which count as one list.
-func (s *tableSchema) page(offset int, rest any) paging {
+// paged takes out the columns, foreign keys and checks, and puts back a page of them as one list.
+func (s *tableSchema) paged(offset int) result.Part {
 	var items []any
 	for _, c := range s.Columns {
 		items = append(items, c)
@@ -102,8 +100,13 @@ func (s *tableSchema) page(offset int, rest any) paging {
 	for _, c := range s.Checks {
 		items = append(items, c)
 	}
-	s.Columns, s.ForeignKeys, s.Checks = nil, nil, nil
-	items, more := pageOf(items, "columns and constraints", offset, []any{rest, s})
+	s.Columns = nil
+	s.ForeignKeys = nil
+	s.Checks = nil
+	return result.PageWith(items, "columns and constraints", offset, s.add)
+}
+
+func (s *tableSchema) add(items []any) {
 	for _, item := range items {
 		switch item := item.(type) {
 		case catalog.Column:
@@ -114,40 +117,40 @@ func (s *tableSchema) page(offset int, rest any) paging {
 			s.Checks = append(s.Checks, item)
 		}
 	}
-	return more
 }
 
-func databaseSchema(ctx context.Context, t *target, offset int) (Reply, error) {
+// databaseSchema gives every table with its columns if that fits, and else only the list of tables.
+func databaseSchema(ctx context.Context, t *target, offset int) (result.Draft, error) {
 	// With more tables than this, even a few columns each would not fit.
 	const mostTablesInFull = 200
 	objects, err := t.catalog().All(ctx, catalog.Sizes)
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
-	reply := schemaReply{Metadata: t.metadata()}
 	listed := catalog.WithoutShadows(objects)
 	var shadows string
 	if hidden := len(objects) - len(listed); hidden > 0 {
 		shadows = fmt.Sprintf("%d shadow tables, which hold the data of virtual tables, are left out.", hidden)
 	}
-	reply.Note = shadows
 	tables := schemasOf(listed)
-	if len(tables) <= mostTablesInFull && offset == 0 {
-		objects, err = t.catalog().All(ctx, schemaParts)
-		if err != nil {
-			return Reply{}, err
-		}
-		whole := schemasOf(catalog.WithoutShadows(objects))
-		if len(whole) == 0 {
-			reply.Note = t.catalog().NoTables()
-		}
-		if result.WireSize(result.JSON(whole)) <= result.Room(reply) {
-			reply.Schema = whole
-			return jsonReply(reply), nil
-		}
+	listOnly := func() (result.Draft, error) {
+		body := &schemaBody{Metadata: t.metadata()}
+		body.Say("Too large to show with columns: pass table for those.")
+		page := result.Page(&body.Schema, tables, "tables", offset)
+		return draft(body, page, result.Then(func() { body.Say(shadows) })), nil
 	}
-	reply.Schema, reply.paging = pageOf(tables, "tables", offset, reply)
-	reply.Note = strings.TrimSpace("Too large to show with columns: pass table for those. " + reply.Note)
-	reply.Note = strings.TrimSpace(reply.Note + " " + shadows)
-	return jsonReply(reply), nil
+	if len(tables) > mostTablesInFull || offset > 0 {
+		return listOnly()
+	}
+	objects, err = t.catalog().All(ctx, schemaParts)
+	if err != nil {
+		return result.Draft{}, err
+	}
+	body := &schemaBody{Metadata: t.metadata(), Schema: schemasOf(catalog.WithoutShadows(objects))}
+	if len(body.Schema) == 0 {
+		body.Say(t.catalog().NoTables())
+	} else {
+		body.Say(shadows)
+	}
+	return result.Draft{Body: body, IfTooLong: listOnly}, nil
 }

@@ -6,12 +6,14 @@ import (
 	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 )
 
 var getTopQueries = define(Tool{
-	Name:        "get_top_queries",
-	Title:       "Get top queries",
-	Description: "The costliest queries, from Query Store, else the plan cache. regression compares the window with the one before it. Give a planId to get_execution_plan.",
+	Name:  "get_top_queries",
+	Title: "Get top queries",
+	Description: "The costliest queries, from Query Store, else the plan cache. " +
+		"regression compares the window with the one before it. Give a planId to get_execution_plan.",
 }, runGetTopQueries)
 
 type getTopQueriesArgs struct {
@@ -23,10 +25,10 @@ type getTopQueriesArgs struct {
 	Top      int    `arg:"top" min:"1" help:"Default 10, at most 100"`
 }
 
-func runGetTopQueries(ctx context.Context, call *Call, args *getTopQueriesArgs) (Reply, error) {
+func runGetTopQueries(ctx context.Context, call *Call, args *getTopQueriesArgs) (result.Draft, error) {
 	window, err := diagnose.ParseWindow(args.Since, args.Until, time.Now())
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
 	top := min(cmp.Or(args.Top, 10), 100)
 	examine := func(ctx context.Context, t *target) (*diagnose.Diagnosis, error) {

@@ -13,9 +13,10 @@ import (
 )
 
 var listConnections = define(Tool{
-	Name:        "list_connections",
-	Title:       "List connections",
-	Description: "The connections by group, each with its server, database and write mode, and any that are disabled. Dials nothing.",
+	Name:  "list_connections",
+	Title: "List connections",
+	Description: "The connections by group, each with its server, database and write mode, " +
+		"and any that are disabled. Dials nothing.",
 }, runListConnections)
 
 type listConnectionsArgs struct {
@@ -39,72 +40,85 @@ type listedGroup struct {
 	Connections []listedConnection `json:"connections"`
 }
 
-// problems is what is wrong in the file, in a bounded size.
+// problems is what is wrong in the file.
 type problems struct {
 	Disabled []config.Disabled `json:"disabled,omitempty"`
 	Warnings []string          `json:"warnings,omitempty"`
 }
 
-func problemsOf(snapshot *fleet.Snapshot) problems {
-	const room = result.MaxReplyBytes / 5
-	var p problems
-	p.Disabled, _ = result.Page(snapshot.Disabled, 0, room)
-	p.Warnings, _ = result.Page(snapshot.Warnings, 0, room)
-	if disabled, warnings := len(snapshot.Disabled)-len(p.Disabled), len(snapshot.Warnings)-len(p.Warnings); disabled+warnings > 0 {
-		p.Warnings = append(slices.Clip(p.Warnings),
-			fmt.Sprintf("%d more disabled entries and %d more warnings; mcp-sqlserver --check lists them all", disabled, warnings))
+// partsFor fills the problems in, and leaves most of the room to the connections.
+func (p *problems) partsFor(snapshot *fleet.Snapshot) []result.Part {
+	showDisabled := func(kept []config.Disabled, _ int) { p.Disabled = kept }
+	showWarnings := func(kept []string, moreWarnings int) {
+		p.Warnings = kept
+		if moreDisabled := len(snapshot.Disabled) - len(p.Disabled); moreDisabled+moreWarnings > 0 {
+			const more = "%d more disabled entries and %d more warnings; mcp-sqlserver --check lists them all"
+			p.Warnings = append(slices.Clip(kept), fmt.Sprintf(more, moreDisabled, moreWarnings))
+		}
 	}
-	return p
+	return []result.Part{
+		result.Keep(snapshot.Disabled, showDisabled).Within(1.0 / 5),
+		result.Keep(snapshot.Warnings, showWarnings).Within(1.0 / 4),
+	}
+}
+
+type connectionList struct {
+	Error string `json:"error,omitempty"`
+	result.Notice
+	Groups []listedGroup `json:"groups"`
+	problems
+	Location string `json:"source"`
 }
 
 const keptLastGood = ". The connections from before this edit are still in use."
 
-func runListConnections(_ context.Context, call *Call, args *listConnectionsArgs) (Reply, error) {
+func runListConnections(_ context.Context, call *Call, args *listConnectionsArgs) (result.Draft, error) {
 	snapshot := call.Fleet.Current()
 	if snapshot.Err != nil && len(snapshot.Entries) == 0 {
-		return Reply{}, errors.Join(errors.New("no connections are loaded"), snapshot.Err)
+		return result.Draft{}, errors.Join(errors.New("no connections are loaded"), snapshot.Err)
 	}
-	reply := struct {
-		Error string `json:"error,omitempty"`
-		paging
-		Groups []listedGroup `json:"groups"`
-		problems
-		Source string `json:"source"`
-	}{Groups: []listedGroup{}, problems: problemsOf(snapshot), Source: snapshot.Location.String()}
+	body := &connectionList{Groups: []listedGroup{}, Location: snapshot.Location.String()}
 	if snapshot.Err != nil {
-		reply.Error = message(snapshot.Err) + keptLastGood
+		body.Error = message(snapshot.Err) + keptLastGood
 	}
-	var page []listedConnection
-	page, reply.paging = pageOf(byGroup(snapshot.Entries), "connections", args.Offset, reply)
+	isEmpty := len(snapshot.Entries)+len(snapshot.Disabled) == 0
+	switch {
+	case isEmpty && call.Remote:
+		body.Say("Your token reaches no connection. Ask whoever runs this server.")
+	case isEmpty:
+		body.Say("The file has no entries yet. Ask the person to add one; no restart is needed.")
+	}
+	connections := result.PageWith(byGroup(snapshot), "connections", args.Offset, body.show)
+	return draft(body, append(body.partsFor(snapshot), connections)...), nil
+}
+
+// show gathers a page of connections under their groups.
+func (l *connectionList) show(page []listedConnection) {
 	for i, c := range page {
-		if snapshot.ReadOnly {
-			c.Mode = config.ReadOnly
-		}
 		if i == 0 || c.Group != page[i-1].Group {
-			reply.Groups = append(reply.Groups, listedGroup{Group: c.Group})
+			l.Groups = append(l.Groups, listedGroup{Group: c.Group})
 		}
-		group := &reply.Groups[len(reply.Groups)-1]
+		group := &l.Groups[len(l.Groups)-1]
 		c.Group = ""
 		group.Connections = append(group.Connections, c)
 	}
-	if len(snapshot.Entries)+len(snapshot.Disabled) == 0 {
-		reply.Note = "The file has no entries yet. Ask the person to add one; no restart is needed."
-		if call.Link != nil {
-			reply.Note = "Your token reaches no connection. Ask whoever runs this server."
-		}
-	}
-	return jsonReply(reply), nil
 }
 
 // byGroup keeps the file's order, of groups and within each.
-func byGroup(entries []*config.Entry) []listedConnection {
+func byGroup(snapshot *fleet.Snapshot) []listedConnection {
 	rank := map[string]int{}
-	list := make([]listedConnection, len(entries))
-	for i, e := range entries {
+	list := make([]listedConnection, len(snapshot.Entries))
+	for i, e := range snapshot.Entries {
 		if _, seen := rank[e.Group]; !seen {
 			rank[e.Group] = i
 		}
-		list[i] = listedConnection{e.Name, strings.TrimSpace(e.Description), e.Server, e.Database, e.DialectLabel(), e.Notes, e.Mode, e.Group}
+		list[i] = listedConnection{
+			Name: e.Name, Description: strings.TrimSpace(e.Description), Server: e.Server, Database: e.Database,
+			Dialect: e.DialectLabel(), Notes: e.Notes, Mode: e.Mode, Group: e.Group,
+		}
+		if snapshot.ReadOnly {
+			list[i].Mode = config.ReadOnly
+		}
 	}
 	slices.SortStableFunc(list, func(a, b listedConnection) int { return rank[a.Group] - rank[b.Group] })
 	return list

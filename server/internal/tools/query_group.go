@@ -3,9 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/config"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
@@ -13,13 +11,15 @@ import (
 )
 
 var queryGroup = define(Tool{
-	Name:        "query_group",
-	Title:       "Run one read on many servers",
-	Description: "Runs one read on many connections at once, and never writes. Failures come first; the sources share the row cap.",
+	Name:  "query_group",
+	Title: "Run one read on many servers",
+	Description: "Runs one read on many connections at once, and never writes. " +
+		"Failures come first; the sources share the row cap.",
 }, runQueryGroup)
 
 type queryGroupArgs struct {
-	Group          string  `arg:"group,required" list:"true" help:"A connectionGroup, * for all, or names with commas between"`
+	Group string `arg:"group,required" list:"true" help:"A connectionGroup, * for all, or names with commas between"`
+
 	SQL            string  `arg:"sql,required"`
 	Databases      string  `arg:"databases" help:"Run in each database that matches, such as Shop* or *"`
 	MaxRows        int     `arg:"maxRows" min:"1"`
@@ -42,62 +42,72 @@ type sourceRows struct {
 	rows *result.Rows
 }
 
-func runQueryGroup(ctx context.Context, call *Call, args *queryGroupArgs) (Reply, error) {
-	// Any source may turn out to be the only large one, so each keeps all that memory allows.
-	const memory = 32 << 20
-	budget := result.Limits{Rows: min(cmp.Or(args.MaxRows, config.DefaultMaxRows), config.MaxRowsLimit), Bytes: config.DefaultMaxReplyBytes}
+type groupRows struct {
+	Failures []failure `json:"failures,omitempty"`
+	result.Notice
+	RowCount int `json:"rowCount"`
+	// Results has each source's head, until showRows adds its rows.
+	Results []any `json:"results"`
+}
+
+func runQueryGroup(ctx context.Context, call *Call, args *queryGroupArgs) (result.Draft, error) {
+	maxRows := min(cmp.Or(args.MaxRows, config.DefaultMaxRows), config.MaxRowsLimit)
 	parses := new(engine.Parses)
 	to := spread{group: args.Group, databases: args.Databases, bytesEach: len(args.SQL)}
 	answers, failures, err := fanOut(ctx, call, to, func(t *target, sources int) (sourceRows, error) {
-		entry := t.pool.Entry()
-		request := engine.Request{SQL: args.SQL, Database: t.database, ReadOnly: true, Parses: parses}
-		ctx, cancel := limitTime(ctx, &request, entry, args.TimeoutSeconds)
+		request := engine.Request{SQL: args.SQL, ReadOnly: true, Parses: parses}
+		ctx, cancel := t.limitTime(ctx, &request, args.TimeoutSeconds)
 		defer cancel()
-		rows := result.NewRows(result.Limits{Rows: budget.Rows, Bytes: min(entry.MaxReplyBytes, budget.Bytes, memory/sources)}, false)
+		rows := t.newSourceRows(maxRows, sources)
 		report, err := t.query(ctx, request, rows)
-		head := sourceHead{Connection: entry.Name, Server: entry.Server, Database: report.Database, Dialect: entry.DialectLabel(), Warning: t.warning}
-		head.Messages = report.Log.Lines(min(4000, budget.Bytes/8/sources))
+		entry := t.pool.Entry()
+		head := sourceHead{
+			Connection: entry.Name, Server: entry.Server, Database: t.answered, Dialect: entry.DialectLabel(),
+			Warning: t.warning, Messages: t.sourceMessages(&report.Log, sources),
+		}
 		return sourceRows{head, rows}, err
 	})
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
-	var reply struct {
-		Failures []failure `json:"failures,omitempty"`
-		paging
-		RowCount int               `json:"rowCount"`
-		Results  []json.RawMessage `json:"results"`
+	body := &groupRows{Results: []any{}}
+	var rows []*result.Rows
+	for _, answer := range answers {
+		body.Results = append(body.Results, answer.value.head)
+		rows = append(rows, answer.value.rows)
 	}
-	reply.Failures, reply.Results = fitFailures(failures, budget.Bytes/4), []json.RawMessage{}
-	budget.Bytes -= result.MaxReplyBytes - result.Room(reply)
-	var all []*result.Rows
-	for _, a := range answers {
-		budget.Bytes, all = budget.Bytes-result.WireSize(result.JSON(a.value.head))-len(`\"truncated\":true,10000,\"data\":[],`), append(all, a.value.rows)
+	tooMany := func() (result.Draft, error) {
+		return result.Draft{}, fmt.Errorf("%d sources answered, too many for one reply; narrow group or databases",
+			len(answers))
 	}
-	if budget.Bytes < 0 {
-		return Reply{}, fmt.Errorf("%d sources answered, too many for one reply; narrow group or databases", len(answers))
-	}
-	result.Share(all, budget)
-	cut := 0
-	for _, a := range answers {
-		head := a.value.head
-		if head.RowCount, head.Truncated = a.value.rows.Count(), a.value.rows.Truncated(); head.Truncated {
-			cut++
-		}
-		reply.RowCount, reply.Results = reply.RowCount+head.RowCount, append(reply.Results, a.value.rows.After(head))
-	}
-	if cut > 0 {
-		reply.paging = paging{true, fmt.Sprintf("%d of %d sources have more than is shown, and are marked truncated: all share %d rows and 1 MB. Aggregate in the SQL, or query one alone.",
-			cut, len(answers), budget.Rows)}
-	}
-	call.Trace.Rows, call.Trace.Truncated = int64(reply.RowCount), cut > 0
-	return Reply{Text: string(result.JSON(reply)), IsError: len(answers) == 0}, nil
+	return result.Draft{
+		Body: body,
+		Parts: []result.Part{
+			listFailures(&body.Failures, failures).Within(1.0 / 4),
+			result.Share(rows, maxRows),
+			result.Then(func() { body.showRows(answers, maxRows) }),
+		},
+		Bulk:      true,
+		Failed:    len(answers) == 0,
+		RowCount:  &body.RowCount,
+		IfTooLong: tooMany,
+	}, nil
 }
 
-// limitTime applies the entry's timeout, or the caller's own, which covers connecting too.
-func limitTime(ctx context.Context, request *engine.Request, entry *config.Entry, seconds float64) (context.Context, context.CancelFunc) {
-	if seconds == 0 {
-		request.Timeout = entry.RequestTimeout
+func (g *groupRows) showRows(answers []visit[sourceRows], maxRows int) {
+	cut := 0
+	for i, answer := range answers {
+		source := answer.value
+		source.head.RowCount = source.rows.Count()
+		source.head.Truncated = source.rows.Truncated()
+		if source.head.Truncated {
+			cut++
+		}
+		g.RowCount += source.head.RowCount
+		g.Results[i] = source.rows.After(source.head)
 	}
-	return engine.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
+	if cut > 0 {
+		g.Truncate(fmt.Sprintf("%d of %d sources have more than is shown, and are marked truncated: "+
+			"all share %d rows and 1 MB. Aggregate in the SQL, or query one alone.", cut, len(answers), maxRows))
+	}
 }

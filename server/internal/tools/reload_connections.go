@@ -8,30 +8,37 @@ import (
 )
 
 var reloadConnections = define(Tool{
-	Name:        "reload_connections",
-	Title:       "Reload connections",
-	Description: "Re-reads the connections file and its secrets, and closes pooled sessions. Edits to the file apply without it.",
-	Effect:      ChangesLocal,
+	Name:  "reload_connections",
+	Title: "Reload connections",
+	Description: "Re-reads the connections file and its secrets, and closes pooled sessions. " +
+		"Edits to the file apply without it.",
+	Effect: ChangesLocal,
 }, runReloadConnections)
 
-func runReloadConnections(_ context.Context, call *Call, _ *struct{}) (Reply, error) {
+type reloaded struct {
+	Success bool   `json:"success"`
+	Error   string `json:"error,omitempty"`
+	result.Notice
+	Total int      `json:"totalConnections"`
+	Names []string `json:"connectionNames"`
+	problems
+}
+
+func runReloadConnections(_ context.Context, call *Call, _ *struct{}) (result.Draft, error) {
 	snapshot := call.Fleet.Reload()
-	reply := struct {
-		Success bool   `json:"success"`
-		Error   string `json:"error,omitempty"`
-		paging
-		Total int      `json:"totalConnections"`
-		Names []string `json:"connectionNames"`
-		problems
-	}{Success: snapshot.Err == nil, Total: len(snapshot.Entries), problems: problemsOf(snapshot)}
+	body := &reloaded{Success: snapshot.Err == nil, Total: len(snapshot.Entries)}
 	if snapshot.Err != nil {
-		if reply.Error = message(snapshot.Err); reply.Total > 0 {
-			reply.Error += keptLastGood
+		body.Error = message(snapshot.Err)
+		if body.Total > 0 {
+			body.Error += keptLastGood
 		}
 	}
-	var next int
-	if reply.Names, next = result.Page(snapshot.Names(), 0, result.Room(reply)); next > 0 {
-		reply.paging = paging{true, fmt.Sprintf("Only the first %d names are shown; list_connections pages through all.", next)}
-	}
-	return Reply{Text: string(result.JSON(reply)), IsError: !reply.Success}, nil
+	names := result.Keep(snapshot.Names(), func(kept []string, left int) {
+		body.Names = kept
+		if left > 0 {
+			const note = "Only the first %d names are shown; list_connections pages through all."
+			body.Truncate(fmt.Sprintf(note, len(kept)))
+		}
+	})
+	return result.Draft{Body: body, Parts: append(body.partsFor(snapshot), names), Failed: !body.Success}, nil
 }

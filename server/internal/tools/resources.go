@@ -3,21 +3,30 @@ package tools
 import (
 	"context"
 	"errors"
+	"time"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/audit"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/result"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // ConnectionResource is a connection's notes and its pinned tables. It dials only if there are some.
-func (c *Call) ConnectionResource(ctx context.Context, connection string) (string, error) {
-	t, err := c.resolve(c.Fleet.Current(), &Where{Connection: connection})
+func (c *Caller) ConnectionResource(ctx context.Context, connection string) (string, error) {
+	start := time.Now()
+	fitted, err := (&Call{Caller: c}).describeConnection(ctx, connection)
+	c.Audit.Accessed(audit.Record{Caller: c.Name, Tool: audit.Resource, Connection: connection}, start, err)
+	return fitted.Text, err
+}
+
+func (c *Call) describeConnection(ctx context.Context, connection string) (result.Fitted, error) {
+	t, err := c.resolveOnly(Where{Connection: connection})
 	if err != nil {
-		return "", err
+		return result.Fitted{}, err
 	}
 	entry := t.pool.Entry()
-	var reply struct {
-		paging
+	var body struct {
+		result.Notice
 		Metadata result.Metadata `json:"metadata"`
 		Notes    string          `json:"notes,omitempty"`
 		Problems []string        `json:"problems,omitempty"`
@@ -25,14 +34,17 @@ func (c *Call) ConnectionResource(ctx context.Context, connection string) (strin
 	}
 	var pinned []*catalog.Object
 	if len(entry.PinnedTables) > 0 {
-		pinned, reply.Problems = pinnedTables(ctx, t, entry.PinnedTables)
+		pinned, body.Problems = pinnedTables(ctx, t, entry.PinnedTables)
 	}
-	reply.Metadata, reply.Notes = t.metadata(), entry.Notes
-	var more int
-	if reply.Schema, more = result.Page(schemasOf(pinned), 0, result.Room(reply)); more > 0 {
-		reply.paging = paging{true, "Not all pinned tables fit; get_schema gives each."}
-	}
-	return string(result.JSON(reply)), nil
+	body.Metadata = t.metadata()
+	body.Notes = entry.Notes
+	tables := result.Keep(schemasOf(pinned), func(kept []tableSchema, left int) {
+		body.Schema = kept
+		if left > 0 {
+			body.Truncate("Not all pinned tables fit; get_schema gives each.")
+		}
+	})
+	return draft(&body, tables).Fit(c.sizes())
 }
 
 func pinnedTables(ctx context.Context, t *target, names []string) (pinned []*catalog.Object, problems []string) {
@@ -43,7 +55,8 @@ func pinnedTables(ctx context.Context, t *target, names []string) (pinned []*cat
 	for _, text := range names {
 		name, _ := sqltext.ParseName(text)
 		found := catalog.Filter(all, catalog.Named(name))
-		if pinned = append(pinned, found...); len(found) == 0 {
+		pinned = append(pinned, found...)
+		if len(found) == 0 {
 			problems = append(problems, "pinned table "+text+" was not found")
 		}
 	}
@@ -51,32 +64,39 @@ func pinnedTables(ctx context.Context, t *target, names []string) (pinned []*cat
 }
 
 // TableResource is get_schema for one table.
-func (c *Call) TableResource(ctx context.Context, connection, table string) (string, error) {
-	c.Arguments = result.JSON(map[string]string{"connection": connection, "table": table})
-	reply := getSchema.Run(ctx, c)
-	if reply.IsError {
-		return "", errors.New(reply.Text)
+func (c *Caller) TableResource(ctx context.Context, connection, table string) (string, error) {
+	start := time.Now()
+	arguments := result.JSON(map[string]string{"connection": connection, "table": table})
+	call := &Call{Caller: c, Input: Input{Arguments: arguments}}
+	fitted, err := call.answer(ctx, getSchema)
+	record := audit.Record{Caller: c.Name, Tool: audit.Resource, Connection: connection, Name: table}
+	c.Audit.Accessed(record, start, err)
+	if err != nil {
+		return "", errors.New(call.replyOf(fitted, err).Text)
 	}
-	return reply.Text, nil
+	return fitted.Text, nil
 }
 
 // ConnectionNames are the values for an argument that names a connection, and nil for any other.
-func (c *Call) ConnectionNames(argument string) []string {
+func (c *Caller) ConnectionNames(argument string) []string {
 	if argument != "connection" && argument != "source" && argument != "target" {
 		return nil
 	}
 	return c.Fleet.Current().Names()
 }
 
-// TableNames are the values for an argument that names a table. It dials.
-func (c *Call) TableNames(ctx context.Context, connection string) (names []string, _ error) {
-	t, err := c.resolve(c.Fleet.Current(), &Where{Connection: connection})
-	if err != nil {
-		return nil, err
+// TableNames are the values for an argument that names a table. It dials, and gives none if that
+// fails, since the person is still typing.
+func (c *Caller) TableNames(ctx context.Context, connection string) (names []string) {
+	start := time.Now()
+	var objects []*catalog.Object
+	t, err := (&Call{Caller: c}).resolveOnly(Where{Connection: connection})
+	if err == nil {
+		objects, err = t.catalog().All(ctx, 0)
 	}
-	all, err := t.catalog().All(ctx, 0)
-	for _, table := range schemasOf(all) {
+	c.Audit.Accessed(audit.Record{Caller: c.Name, Tool: audit.Completion, Connection: connection}, start, err)
+	for _, table := range schemasOf(objects) {
 		names = append(names, table.Table)
 	}
-	return names, err
+	return names
 }

@@ -9,9 +9,10 @@ import (
 )
 
 var searchSchema = define(Tool{
-	Name:        "search_schema",
-	Title:       "Search the schema",
-	Description: "Finds tables, columns and modules by name, description or source text, ignoring case and separators. Use it before get_schema on a large database.",
+	Name:  "search_schema",
+	Title: "Search the schema",
+	Description: "Finds tables, columns and modules by name, description or source text, " +
+		"ignoring case and separators. Use it before get_schema on a large database.",
 }, onTarget(runSearchSchema))
 
 type searchSchemaArgs struct {
@@ -20,25 +21,23 @@ type searchSchemaArgs struct {
 	Offset int    `arg:"offset"`
 }
 
-func runSearchSchema(ctx context.Context, t *target, args *searchSchemaArgs) (Reply, error) {
-	// The best matches come first, so a page is far smaller than a reply may be.
-	const pageBytes = 2300
+func runSearchSchema(ctx context.Context, t *target, args *searchSchemaArgs) (result.Draft, error) {
 	matches, unreadable, err := t.catalog().Search(ctx, args.Text)
 	if err != nil {
-		return Reply{}, err
+		return result.Draft{}, err
 	}
-	reply := struct {
-		paging
+	body := struct {
+		result.Notice
 		Metadata result.Metadata `json:"metadata"`
 		Unseen   string          `json:"unseen,omitempty"`
 		Matches  []catalog.Match `json:"matches"`
 	}{Metadata: t.metadata()}
 	if unreadable != nil {
-		reply.Unseen = "The columns of " + finding.List(unreadable, 5) + " cannot be read; get_schema says why."
+		body.Unseen = "The columns of " + finding.List(unreadable, 5) + " cannot be read; get_schema says why."
 	}
-	reply.Matches, reply.paging = pageWithin(matches, "matches", args.Offset, pageBytes)
 	if len(matches) == 0 {
-		reply.Note = "Nothing that this login can see matches. Try one shorter word, or another database."
+		body.Say("Nothing that this login can see matches. Try one shorter word, or another database.")
 	}
-	return jsonReply(reply), nil
+	// The best matches come first, so a page is far smaller than a reply may be.
+	return draft(&body, result.Page(&body.Matches, matches, "matches", args.Offset).Within(0.06)), nil
 }

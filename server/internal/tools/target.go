@@ -23,38 +23,46 @@ type Where struct {
 	Database   string `arg:"database" help:"Default: the connection's"`
 }
 
-func (w *Where) where() *Where { return w }
+func (w Where) where() Where { return w }
 
-// target is the one database that a handler sees.
+// target is the one database that a handler sees. Its methods query, explain and catalog are the
+// only ways to the server.
 type target struct {
 	*Call
 	pool engine.Pool
-	// asked is the database argument, and database the one that answered, once one has.
-	asked, database string
-	readOnly        bool
-	exports         config.Exports
+	// asked is the database that the caller named, if any.
+	asked string
+	// answered is the database that last answered. Only answeredBy sets it.
+	answered string
+	readOnly bool
+	exports  config.Exports
 	// timeout is the time that the caller of a diagnostic tool asked for, if any.
 	timeout time.Duration
 	// warning goes in every reply while the file is broken, since a new limit may be waiting in it.
 	warning string
 }
 
-// onTarget resolves the connection for a handler, and labels its errors.
-func onTarget[A interface{ where() *Where }](handle func(context.Context, *target, A) (Reply, error)) func(context.Context, *Call, A) (Reply, error) {
-	return func(ctx context.Context, call *Call, args A) (Reply, error) {
-		t, err := call.resolve(call.Fleet.Current(), args.where())
+// onTarget makes a handler from one that works on the database that its arguments name.
+func onTarget[A interface{ where() Where }](
+	handle func(context.Context, *target, *A) (result.Draft, error),
+) handler[A] {
+	return func(ctx context.Context, call *Call, args *A) (result.Draft, error) {
+		t, err := call.resolveOnly((*args).where())
 		if err != nil {
-			return Reply{}, err
+			return result.Draft{}, err
 		}
-		reply, err := handle(ctx, t, args)
-		if err != nil {
-			reply = t.failure(err)
-		}
-		return reply, nil
+		return handle(ctx, t, args)
 	}
 }
 
-func (c *Call) resolve(snapshot *fleet.Snapshot, where *Where) (*target, error) {
+// resolveOnly finds the target of a call that has just one.
+func (c *Call) resolveOnly(where Where) (*target, error) {
+	t, err := c.resolve(c.Fleet.Current(), where)
+	c.only = t
+	return t, err
+}
+
+func (c *Call) resolve(snapshot *fleet.Snapshot, where Where) (*target, error) {
 	instance, err := snapshot.Lookup(where.Connection)
 	if err != nil {
 		return nil, err
@@ -63,42 +71,81 @@ func (c *Call) resolve(snapshot *fleet.Snapshot, where *Where) (*target, error) 
 	if err != nil {
 		return nil, err
 	}
-	database := where.Database
-	if name, err := sqltext.ParseName(database); err == nil && name.Schema == "" && strings.HasPrefix(database, "[") {
-		database = name.Object
-	}
+	database := withoutBrackets(where.Database)
 	if len([]rune(database)) > 128 {
 		return nil, errors.New("a database's name has at most 128 characters")
 	}
-	t := &target{Call: c, pool: pool, asked: database, database: database, readOnly: snapshot.ReadOnly, exports: snapshot.Exports}
+	t := &target{Call: c, pool: pool, asked: database, readOnly: snapshot.ReadOnly, exports: snapshot.Exports}
 	if snapshot.Err != nil {
-		t.warning = "The connections file cannot be read, so its last edit is not in force. Tell the person; list_connections says why."
+		t.warning = "The connections file cannot be read, so its last edit is not in force. " +
+			"Tell the person; list_connections says why."
 	}
 	return t, nil
 }
+
+func withoutBrackets(database string) string {
+	name, err := sqltext.ParseName(database)
+	if err == nil && name.Schema == "" && strings.HasPrefix(database, "[") {
+		return name.Object
+	}
+	return database
+}
+
+// answeredBy takes "" for a request that no database answered.
+func (t *target) answeredBy(database string) { t.answered = cmp.Or(database, t.answered) }
+
+// database is "" until the caller has named one, or one has answered.
+func (t *target) database() string { return cmp.Or(t.answered, t.asked) }
 
 func (t *target) metadata() result.Metadata {
 	e := t.pool.Entry()
 	return result.Metadata{
 		Connection: e.Name, ConnectionGroup: e.Group, Description: e.Description,
-		Server: e.Server, Database: cmp.Or(t.database, e.Database), Dialect: e.DialectLabel(), Warning: t.warning,
+		Server: e.Server, Database: cmp.Or(t.database(), e.Database), Dialect: e.DialectLabel(), Warning: t.warning,
 	}
 }
 
-func (t *target) failure(err error) Reply {
-	reply := jsonReply(struct {
-		Error    string          `json:"error"`
-		Metadata result.Metadata `json:"metadata"`
-	}{message(err), t.metadata()})
-	reply.IsError = true
-	return reply
+// query runs a caller's SQL within the caller's rights. The report is never nil.
+func (t *target) query(ctx context.Context, request engine.Request, sink result.Sink) (*engine.Report, error) {
+	request.Database = t.asked
+	request.Approved = t.Approved != "" && t.Approved == t.subjectOf(request)
+	if t.readOnly && !request.ReadOnly {
+		request.ReadOnly = true
+		request.Reader = "your token"
+	}
+	report, err := t.send(ctx, request, sink)
+	t.answeredBy(report.Database)
+	t.noteReport(report, err)
+	return report, t.questionOr(err, request)
 }
 
+// send puts a write in the audit log after the guard has passed it, and before it leaves.
+func (t *target) send(ctx context.Context, request engine.Request, sink result.Sink) (*engine.Report, error) {
+	prepared, err := t.pool.Prepare(request)
+	if err != nil {
+		return new(engine.Report), err
+	}
+	if prepared.Writes() {
+		if err := t.announceWrite(); err != nil {
+			return new(engine.Report), err
+		}
+	}
+	return prepared.Run(ctx, sink)
+}
+
+// explain returns the estimated plans of a caller's SQL. Nothing runs.
+func (t *target) explain(ctx context.Context, sql string) ([]string, error) {
+	plans, database, err := t.pool.Explain(ctx, t.asked, sql)
+	t.answeredBy(database)
+	return plans, err
+}
+
+// catalog runs built-in statements.
 func (t *target) catalog() catalog.Reader {
 	send := func(ctx context.Context, reads engine.Reads) engine.Answers {
 		reads.Database = t.asked
 		answers := t.pool.Read(ctx, reads)
-		t.database = cmp.Or(answers.Database, t.database)
+		t.answeredBy(answers.Database)
 		return answers
 	}
 	entry := t.pool.Entry()
@@ -125,11 +172,20 @@ func (t *target) locate(text string) (sqltext.Name, error) {
 	if err != nil || name.Database == "" {
 		return name, err
 	}
-	if t.database != "" && !strings.EqualFold(t.database, name.Database) {
+	if current := t.database(); current != "" && !strings.EqualFold(current, name.Database) {
 		const clash = "the name is in database %s, but the database argument says %s"
-		return name, fmt.Errorf(clash, name.Database, t.database)
+		return name, fmt.Errorf(clash, name.Database, current)
 	}
 	t.asked = name.Database
-	t.database = name.Database
 	return name, nil
+}
+
+// limitTime applies the entry's timeout, or the caller's own, which covers connecting too.
+func (t *target) limitTime(
+	ctx context.Context, request *engine.Request, seconds float64,
+) (context.Context, context.CancelFunc) {
+	if seconds == 0 {
+		request.Timeout = t.pool.Entry().RequestTimeout
+	}
+	return engine.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
 }

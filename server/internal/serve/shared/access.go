@@ -107,6 +107,11 @@ func (s *server) answersTo(host string) bool {
 	if address, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
 		return address.IsLoopback() || s.scheme() == "https"
 	}
-	return host != "" && (slices.ContainsFunc(append([]string{"localhost", own}, s.AllowHost...), func(name string) bool { return strings.EqualFold(name, host) }) ||
-		s.certificate != nil && s.certificate.Leaf.VerifyHostname(host) == nil)
+	if host == "" {
+		return false
+	}
+	names := append([]string{"localhost", own}, s.AllowHost...)
+	isNamed := slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, host) })
+	isCertified := s.certificate != nil && s.certificate.Leaf.VerifyHostname(host) == nil
+	return isNamed || isCertified
 }

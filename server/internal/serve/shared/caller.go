@@ -17,13 +17,15 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/exports"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/serve"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/tools"
 )
 
-// caller is one token's own MCP server. Its sessions and approvals are in no other's.
+// caller is the HTTP side of a tools.Caller: one token's own MCP server, which shares no session or
+// approval with another's.
 type caller struct {
 	name                string
 	view                *fleet.Limited
-	tools               *serve.Server
+	server              *serve.Server
 	sessions, stateless *mcp.StreamableHTTPHandler
 	sse                 *mcp.SSEHandler
 	// host is the name by which it last reached us.
@@ -46,16 +48,16 @@ func (s *server) callerOf(token *config.Token) *caller {
 func (s *server) newCaller(token *config.Token) *caller {
 	rights := func(snapshot *fleet.Snapshot) *config.Token { return s.tokenOf(snapshot, token.Digest) }
 	c := &caller{name: token.Name, view: &fleet.Limited{Fleet: s.fleet, Token: rights}}
-	c.tools = serve.New(serve.Options{
-		Fleet: c.view, Version: s.version, Audit: s.audit, Caller: c.name, NeverAsk: s.Stateless,
-		Link: func(path string) string {
-			return s.scheme() + "://" + *c.host.Load() + "/exports/" + url.PathEscape(filepath.Base(path))
-		},
+	remote := tools.NewCaller(c.name, c.view, s.audit)
+	remote.Remote = true
+	remote.HandOver = func(path string) tools.Handover { return s.linkTo(path, c) }
+	remote.Observe = s.metrics.called
+	c.server = serve.New(serve.Options{
+		Caller: remote, Version: s.version, NeverAsk: s.Stateless,
 		Admit: func(context.Context) (func(), error) { return s.calls.take(c, s.quota()) },
-		Ended: s.metrics.called,
 	})
-	c.tools.MCP.AddReceivingMiddleware(s.accountForSSE(c), c.findExchange)
-	own := func(*http.Request) *mcp.Server { return c.tools.MCP }
+	c.server.MCP.AddReceivingMiddleware(s.accountForSSE(c), c.findExchange)
+	own := func(*http.Request) *mcp.Server { return c.server.MCP }
 	options := mcp.StreamableHTTPOptions{
 		DisableLocalhostProtection:   true, // the SDK's check of Host knows no proxy; admit has made ours
 		MaxRequestBodyBytes:          maxBodyBytes,
@@ -69,13 +71,21 @@ func (s *server) newCaller(token *config.Token) *caller {
 	return c
 }
 
+// linkTo hands a file over by the address at which export serves it.
+func (s *server) linkTo(path string, c *caller) tools.Handover {
+	return tools.Handover{
+		Link: s.scheme() + "://" + *c.host.Load() + "/exports/" + url.PathEscape(filepath.Base(path)),
+		Hint: "Fetch it within a day, with the same bearer token.",
+	}
+}
+
 // export serves a file from the token's own folder.
 func (s *server) export(w http.ResponseWriter, r *http.Request, c *caller) {
 	start := time.Now()
 	name := r.PathValue("name")
 	file, err := exports.Open(c.view.Current().Exports.Folder, name)
 	// Recorded first, since even a part of the file is data that left.
-	s.audit.Read(audit.Record{Caller: c.name, Tool: audit.Download, Name: name}, start, err)
+	s.audit.Accessed(audit.Record{Caller: c.name, Tool: audit.Download, Name: name}, start, err)
 	if err != nil {
 		s.reject(w, http.StatusNotFound, "this token has no such export; they are kept for a day")
 		return

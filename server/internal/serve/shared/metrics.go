@@ -19,7 +19,7 @@ func newMeters() *meters {
 
 var latencyBuckets = []float64{0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60}
 
-func (m *meters) called(r *audit.Record) {
+func (m *meters) called(r audit.Record) {
 	tool := `{tool="` + r.Tool + `"}`
 	count := func(name string, happened bool) {
 		if counter := m.GetOrCreateCounter("mssql_mcp_" + name + "_total" + tool); happened {
@@ -27,8 +27,8 @@ func (m *meters) called(r *audit.Record) {
 		}
 	}
 	count("calls", true)
-	count("errors", r.Outcome == "error" || r.Outcome == "unknown")
-	count("refusals", r.Verdict == "refused")
+	count("errors", r.Outcome == audit.Failed || r.Outcome == audit.Unknown)
+	count("refusals", r.Verdict == audit.Refused)
 	count("truncations", r.Truncated)
 	m.GetOrCreatePrometheusHistogramExt("mssql_mcp_call_duration_seconds"+tool, latencyBuckets).Update(r.Millis / 1000)
 }

@@ -21,15 +21,27 @@ import (
 
 // Options are the flags of a shared server.
 type Options struct {
-	Address        string        `name:"http" placeholder:"ADDR" help:"Serve HTTP. A bare port binds to loopback. The token is $$MSSQL_MCP_TOKEN, or those of the connections file."`
+	Address        string        `name:"http" placeholder:"ADDR" help:"${httpHelp}"`
 	NoAuth         bool          `help:"Ask for no token. On loopback only."`
 	TLSCert        string        `name:"tls-cert" and:"tls" placeholder:"FILE" help:"The certificate, in PEM."`
 	TLSKey         string        `name:"tls-key" and:"tls" placeholder:"FILE" help:"Its key."`
 	BehindTLSProxy bool          `name:"behind-tls-proxy" help:"A proxy provides TLS."`
-	AllowHost      []string      `placeholder:"NAME" help:"A name that clients reach it by, beside those in the certificate."`
+	AllowHost      []string      `placeholder:"NAME" help:"${allowHostHelp}"`
 	Stateless      bool          `help:"Keep no sessions, so that replicas can stand behind any load balancer."`
 	MaxCalls       int64         `default:"256" help:"Requests at once. Half are kept as equal shares for the tokens."`
 	IdleTimeout    time.Duration `default:"30m" help:"When an unused session is closed."`
+}
+
+// LongHelp is the help for Options that does not fit in a tag.
+var LongHelp = map[string]string{
+	"httpHelp": "Serve HTTP. A bare port binds to loopback. " +
+		"The token is $MSSQL_MCP_TOKEN, or those of the connections file.",
+	"allowHostHelp": "A name that clients reach it by, beside those in the certificate.",
+}
+
+// NeedsAddress reports whether a flag was given that means nothing without --http.
+func (o Options) NeedsAddress() bool {
+	return o.NoAuth || o.Stateless || o.TLSCert != "" || o.BehindTLSProxy || o.AllowHost != nil
 }
 
 const (
@@ -116,7 +128,7 @@ func (s *server) drain(web *http.Server, endStreams func()) error {
 	s.awaitCalls(drainTime)
 	s.mu.Lock()
 	for _, c := range s.callers {
-		c.tools.Stop()
+		c.server.Stop()
 	}
 	s.mu.Unlock()
 	s.awaitCalls(lastWordTime)

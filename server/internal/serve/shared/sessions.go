@@ -14,7 +14,7 @@ import (
 
 func (s *server) mayOpenSession(w http.ResponseWriter, c *caller) bool {
 	open := 0
-	for range c.tools.MCP.Sessions() {
+	for range c.server.MCP.Sessions() {
 		open++
 	}
 	if open >= maxSessions {

@@ -1,0 +1,31 @@
+package tools
+
+import (
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/audit"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/fleet"
+)
+
+// Caller is whoever makes calls, with all that differs from one to another.
+type Caller struct {
+	// Name stands in the audit log.
+	Name  string
+	Fleet fleet.View
+	// Tools are the only ones that it can list or call.
+	Tools List
+	// Remote says that it is on another machine. So it may name no path here, and cannot mend the
+	// connections file.
+	Remote bool
+	// HandOver says how it gets a file that a tool has saved.
+	HandOver func(path string) Handover
+	// PageBytes bounds each reply that is not bulk data.
+	PageBytes int
+	// Audit may be nil.
+	Audit *audit.Log
+	// Observe, if set, is given the record of each tool's call when it ends.
+	Observe func(audit.Record)
+}
+
+// NewCaller returns a caller on this machine, with every tool.
+func NewCaller(name string, view fleet.View, log *audit.Log) *Caller {
+	return &Caller{Name: name, Fleet: view, Tools: All, HandOver: byPath, PageBytes: defaultPageBytes, Audit: log}
+}
