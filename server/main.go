@@ -17,12 +17,13 @@ import (
 // version is set when a release is built.
 var version = "4.0.0-dev"
 
-// The driver allocates for every value, and our live heap is tiny, so the collector would run many
-// times in one reply. These pages are never touched, and cost no memory, but it counts them.
+// headroom makes the garbage collector run less often. The driver allocates for every value and the
+// live heap is tiny, so it would otherwise run many times in one reply. The collector counts this
+// array as live heap, but its pages are never touched and so cost no memory.
 var headroom atomic.Pointer[[3 << 20]byte]
 
 func main() {
-	// At once, it would set off a collection in the middle of the start.
+	// Allocating it at once would set off a collection while the program starts.
 	time.AfterFunc(20*time.Millisecond, func() { headroom.Store(new([3 << 20]byte)) })
 	os.Exit(cli.Main(version))
 }

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,7 +20,10 @@ var (
 	hostName     = lazyregexp.New(`^[\pL\pN_][\pL\pN_.-]*$`)
 	instanceName = lazyregexp.New(`^[\pL\pN_$#&-]+$`)
 
-	errAddress = errors.New(`"server" must be a host, host,port or host\\instance; a pasted string goes in "connectionString"`)
+	errAddress = errors.New(`"server" must be a host, host,port or host\\instance; ` +
+		`a pasted string goes in "connectionString"`)
+	errNotTCP = errors.New(`"server" must be reached by TCP, not named pipes, shared memory or LocalDB; ` +
+		`enable TCP/IP on the instance`)
 )
 
 func (r *reader) address(e *Entry, defaultPort int) {
@@ -37,21 +41,26 @@ func (r *reader) address(e *Entry, defaultPort int) {
 		r.fail("%v", err)
 		return
 	}
-	// The label must tell two instances on one host apart.
-	switch {
-	case address.Port != 0 || address.Instance != "":
-	case instance != "":
-		address.Instance, server = instance, server+`\`+instance
-	case port != defaultPort:
-		address.Port, server = port, server+","+strconv.Itoa(port)
+	// A port or an instance in "server" wins over the separate keys. Those are added to the name that
+	// people see, so that two instances on one host can be told apart.
+	if address.Port == 0 && address.Instance == "" {
+		if instance != "" {
+			address.Instance = instance
+			server += `\` + instance
+		} else if port != defaultPort {
+			address.Port = port
+			server += "," + strconv.Itoa(port)
+		}
 	}
 	if strings.EqualFold(address.Instance, "MSSQLSERVER") && address.Port == 0 { // the default instance's own name
-		address.Instance, address.Port = "", port
+		address.Instance = ""
+		address.Port = port
 	}
 	if address.Port == 0 && address.Instance == "" {
 		address.Port = defaultPort
 	}
-	e.Server, e.Address = server, address
+	e.Server = server
+	e.Address = address
 }
 
 func parseAddress(server string) (Address, error) {
@@ -61,15 +70,10 @@ func parseAddress(server string) (Address, error) {
 		return Address{}, errors.New(`"server" has a single backslash; write it twice, as in "HOST\\INSTANCE"`)
 	case strings.HasPrefix(lower, "tcp:"):
 		server = server[len("tcp:"):]
-	case strings.HasPrefix(lower, "np:"), strings.HasPrefix(lower, "lpc:"), strings.HasPrefix(lower, "(localdb)"), strings.HasPrefix(lower, `\\`):
-		return Address{}, errors.New(`"server" must be reached by TCP, not named pipes, shared memory or LocalDB; enable TCP/IP on the instance`)
+	case namesOtherProtocol(lower):
+		return Address{}, errNotTCP
 	}
-	server, port, hasPort := strings.Cut(server, ",")
-	// A colon gives a port only where it cannot be part of an IPv6 address.
-	colon, bracket := strings.LastIndexByte(server, ':'), strings.LastIndexByte(server, ']')
-	if !hasPort && colon > bracket && (bracket >= 0 || strings.Count(server, ":") == 1) {
-		server, port, hasPort = server[:colon], server[colon+1:], true
-	}
+	server, port, hasPort := cutServerPort(server)
 	host, instance, hasInstance := strings.Cut(server, `\`)
 	a := Address{Host: strings.TrimSpace(host), Instance: strings.TrimSpace(instance)}
 	if hasPort {
@@ -91,4 +95,23 @@ func parseAddress(server string) (Address, error) {
 		return Address{}, errAddress
 	}
 	return a, nil
+}
+
+func namesOtherProtocol(server string) bool {
+	prefixes := []string{"np:", "lpc:", "(localdb)", `\\`}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(server, prefix) })
+}
+
+// cutServerPort splits host,port and host:port.
+func cutServerPort(server string) (host, port string, found bool) {
+	if host, port, found := strings.Cut(server, ","); found {
+		return host, port, true
+	}
+	// A colon gives a port only where it cannot be part of an IPv6 address.
+	colon := strings.LastIndexByte(server, ':')
+	bracket := strings.LastIndexByte(server, ']')
+	if colon > bracket && (bracket >= 0 || strings.Count(server, ":") == 1) {
+		return server[:colon], server[colon+1:], true
+	}
+	return server, "", false
 }

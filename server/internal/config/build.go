@@ -12,6 +12,7 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/shorten"
 )
 
 var holdsPassword = lazyregexp.New(`(?i)\b(password|pwd)\s*=|://[^/\s]*:\S*@`)
@@ -49,8 +50,9 @@ func (d *draft) build(unlock bool) (entry *Entry, warnings []string, err error) 
 	r.security(e)
 	r.permissions(e)
 	r.tuning(e)
-	// One in "defaults" is meant for the other entries, and a mistake or the keychain may hide the engine.
-	if d.own["searchPath"] != nil && e.Dialect != standard.Postgres && r.problems == nil && !r.locked {
+	// Only the entry's own searchPath is worth a warning: one in "defaults" may be meant for other entries.
+	engineIsKnown := r.problems == nil && !r.locked
+	if d.own["searchPath"] != nil && engineIsKnown && e.Dialect != standard.Postgres {
 		r.warn(`"searchPath" is only for PostgreSQL, and has no effect here`)
 	}
 	if r.locked {
@@ -62,17 +64,14 @@ func (d *draft) build(unlock bool) (entry *Entry, warnings []string, err error) 
 	return e, r.warnings, err
 }
 
-// freeText is shown to the agent, and nothing in it disables the entry.
+// freeText reads prose for the agent. If it is too long or holds a password, it is cut, not refused.
 func (r *reader) freeText(key string, longest int) string {
 	text := r.text(key)
 	if at := holdsPassword().FindStringIndex(text); at != nil {
 		r.warn("%q holds what looks like a password, so its end is hidden", key)
 		text = text[:at[0]] + "..."
 	}
-	if len(text) > longest {
-		return strings.ToValidUTF8(text[:longest], "") + "..."
-	}
-	return text
+	return shorten.Cut(text, longest)
 }
 
 func (r *reader) security(e *Entry) {
@@ -86,23 +85,31 @@ func (r *reader) security(e *Entry) {
 		MinVersion:          r.tlsVersion("tlsMinVersion"),
 		MaxVersion:          r.tlsVersion("tlsMaxVersion"),
 	}
-	value := r.get("encrypt")
-	text, _ := value.(string)
-	if level, fromString := value.(Encryption); fromString {
-		e.TLS.Encryption = level
-	} else if strings.EqualFold(text, "strict") {
-		e.TLS.Encryption = Strict
-	} else if !r.flag("encrypt", true) {
-		e.TLS.Encryption = Unencrypted
-	}
+	e.TLS.Encryption = r.encryption()
 	if e.TLS.Encryption == Strict && e.TLS.TrustAnyCertificate {
 		r.warn(`strict encryption always verifies the certificate, so "trustServerCertificate" is ignored`)
 		e.TLS.TrustAnyCertificate = false
 	}
 	// On Windows, opening \\host\share sends the user's identity to that host.
-	if r.origin.location.Foreign && e.TLS.CAFile != "" && strings.HasPrefix(strings.ReplaceAll(e.TLS.CAFile, `\`, "/"), "//") {
+	isNetworkPath := strings.HasPrefix(strings.ReplaceAll(e.TLS.CAFile, `\`, "/"), "//")
+	if r.origin.location.Foreign && isNetworkPath {
 		r.fail("%v", r.origin.distrust("a network path"))
 	}
+}
+
+func (r *reader) encryption() Encryption {
+	switch value := r.get("encrypt").(type) {
+	case Encryption: // from a connection string
+		return value
+	case string:
+		if strings.EqualFold(value, "strict") {
+			return Strict
+		}
+	}
+	if r.flag("encrypt", true) {
+		return Encrypted
+	}
+	return Unencrypted
 }
 
 func (r *reader) tlsVersion(key string) uint16 {
@@ -129,7 +136,8 @@ func (r *reader) permissions(e *Entry) {
 	case value == false:
 		e.Mode = Writable
 	default:
-		if e.Mode = ReadOnly; value != true {
+		e.Mode = ReadOnly
+		if value != true {
 			r.warn(`"readOnly" must be true or false without quotes; the connection is read-only`)
 		}
 	}
@@ -165,7 +173,8 @@ func (r *reader) tuning(e *Entry) {
 	e.ReadOnlyIntent = r.flag("readOnlyIntent", false)
 	e.MultiSubnetFailover = r.flag("multiSubnetFailover", false)
 	e.FallbackToDefaultDatabase = r.flag("fallbackToDefaultDb", false)
-	if e.LocalAddress = r.text("localAddress"); e.LocalAddress != "" && net.ParseIP(e.LocalAddress) == nil {
+	e.LocalAddress = r.text("localAddress")
+	if e.LocalAddress != "" && net.ParseIP(e.LocalAddress) == nil {
 		r.fail(`"localAddress" must be an IP address`)
 	}
 }

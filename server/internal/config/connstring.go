@@ -20,14 +20,11 @@ func (r *reader) connectionString(layer settings) settings {
 		}
 		return nil
 	}
-	var references []string // placeholder, reference, ...
-	if reference().FindString(text) == text {
+	var references []string
+	if reference().FindString(text) == text { // the whole string is one reference
 		text, _ = r.expand(stringKey, text).(string)
 	} else {
-		text = reference().ReplaceAllStringFunc(text, func(ref string) string {
-			references = append(references, fmt.Sprintf("\uE000%d\uE001", len(references)), ref)
-			return references[len(references)-2]
-		})
+		text, references = hideReferences(text)
 	}
 	ownEngine, _ := r.expand("engine", layer["engine"]).(string)
 	engine := strings.ToLower(cmp.Or(ownEngine, r.text("engine")))
@@ -52,6 +49,17 @@ func (r *reader) connectionString(layer settings) settings {
 	return found
 }
 
+// hideReferences puts a placeholder in the place of each reference, so that the text can be split.
+// It also returns each placeholder followed by its reference, as strings.NewReplacer takes them.
+func hideReferences(text string) (hidden string, references []string) {
+	hidden = reference().ReplaceAllStringFunc(text, func(ref string) string {
+		placeholder := fmt.Sprintf("\uE000%d\uE001", len(references))
+		references = append(references, placeholder, ref)
+		return placeholder
+	})
+	return hidden, references
+}
+
 // refuseString disables the entry. What the string would have given is then not reported as missing.
 func (r *reader) refuseString(why string) {
 	r.fail("%q: %s", stringKey, why)
@@ -72,11 +80,12 @@ func (r *reader) settingsOf(f form, pairs []pair, references []string) settings 
 		}
 		setting, known := f.setting(p.key)
 		switch {
-		case !known: // not named: it may be the rest of a password that holds a semicolon
+		case !known: // the warning does not quote it: it may be the rest of a password that holds a semicolon
 			r.warn("part %d of %q is not supported and is ignored; a value that holds ; needs quotes around it",
 				i+1, stringKey)
-		case setting == "!":
-			if !slices.Contains([]string{"disable", "prefer", "any"}, squeeze(value)) { // which demand nothing
+		case setting == unsupported:
+			demandsNothing := slices.Contains([]string{"disable", "prefer", "any"}, squeeze(value))
+			if !demandsNothing {
 				r.warn("%s in %q is not supported and has no effect", squeeze(p.key), stringKey)
 			}
 		case setting != "":
@@ -86,6 +95,7 @@ func (r *reader) settingsOf(f form, pairs []pair, references []string) settings 
 	return found
 }
 
+// squeeze puts text in lower case, without spaces.
 func squeeze(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), "")) }
 
 var encryptionWords = map[string]Encryption{"disable": Unencrypted, "danger_plaintext": Unencrypted, "strict": Strict}

@@ -30,8 +30,8 @@ var prismaKeys = map[string]string{
 	"pooltimeout": "pool.acquireTimeoutMillis", "schema": "schema", "isolationlevel": "",
 }
 
-// postgresKeys are those of libpq, pgJDBC, Npgsql and Prisma. adaptPostgres turns the ones that are not yet settings
-// of an entry into such.
+// postgresKeys are those of libpq, pgJDBC, Npgsql and Prisma. Some map to a name that is no setting of an entry,
+// such as sslmode; adaptPostgres translates those.
 var postgresKeys = map[string]string{
 	"host": "server", "dbname": "database", "application_name": "appName", "readonly": "readOnly",
 	"sslmode": "sslmode", "ssl": "ssl", "sslaccept": "sslaccept", "sslrootcert": "caFile", "rootcertificate": "caFile",

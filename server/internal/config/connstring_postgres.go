@@ -49,7 +49,7 @@ func (r *reader) serverOptions(s settings) {
 	s["searchPath"] = literal(dropBackslashes(match[1]))
 }
 
-// sslMode lowers safety only where the string asks for that in so many words. So require is
+// sslMode lowers safety only where the string explicitly asks for that. So require is
 // verified, though libpq would take any certificate, and prefer never falls back to plain text.
 func (r *reader) sslMode(s settings) {
 	if squeeze(s.take("sslaccept")) == "accept_invalid_certs" {

@@ -14,7 +14,7 @@ type pair struct{ key, value string }
 
 // form is a family of connection strings.
 type form struct {
-	engine string            // that it implies, if any
+	engine string            // the engine that the form implies, if any
 	keys   map[string]string // besides connectionStringKeys
 }
 
@@ -41,7 +41,8 @@ var (
 	errURL = errors.New("it is not a valid URL; write @ / ? % and & in a password as %40 %2F %3F %25 and %26")
 )
 
-// splitConnectionString tells the form and cuts the text. The entry's engine decides where the text cannot.
+// splitConnectionString finds a string's form, and splits it into keys and values. If the text could be
+// for either engine, the entry's engine decides.
 func splitConnectionString(text, engine string) (form, []pair, error) {
 	if match := urlScheme().FindStringSubmatch(text); match != nil {
 		return splitByScheme(strings.ToLower(match[1]), text[len(match[0]):])

@@ -24,7 +24,7 @@ var engines = []engineKeys{
 	{standard.SQLite, (*reader).file},
 }
 
-// Dialects lists those that an entry can have.
+// Dialects lists the dialects that an entry can have.
 func Dialects() (dialects []*sqltext.Dialect) {
 	for _, each := range engines {
 		dialects = append(dialects, each.dialect)
@@ -32,7 +32,7 @@ func Dialects() (dialects []*sqltext.Dialect) {
 	return dialects
 }
 
-// DialectLabel names the entry's engine in replies. The default one goes without saying.
+// DialectLabel names the entry's engine in replies. It is "" for the default engine.
 func (e *Entry) DialectLabel() string {
 	if e.Dialect == engines[0].dialect {
 		return ""

@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"errors"
-	"math"
 	"path/filepath"
 	"strings"
 	"time"
@@ -15,6 +14,9 @@ type Exports struct {
 	Timeout  time.Duration
 	MaxBytes int64
 }
+
+// largestExport is the largest maxBytes. Numbers are read as float64, which holds it exactly.
+const largestExport = 1<<52 - 1
 
 var exportKeys = (&section{keys: "folder timeout maxBytes"}).indexed()
 
@@ -29,10 +31,13 @@ func (f *File) readExports(members object, origin origin) error {
 	f.Exports = Exports{
 		Folder:   cmp.Or(origin.path(folder), filepath.Join(UserDir(), "exports")),
 		Timeout:  r.milliseconds("timeout", 10*time.Minute),
-		MaxBytes: int64(r.integer("maxBytes", 2e9, 1, math.MaxInt64>>11)),
+		MaxBytes: int64(r.integer("maxBytes", 2e9, 1, largestExport)),
 	}
-	if len(r.problems) > 0 || r.locked {
-		return errors.New(`in "exports": ` + cmp.Or(strings.Join(r.problems, "; "), "the keychain cannot be used"))
+	if len(r.problems) > 0 {
+		return errors.New(`in "exports": ` + strings.Join(r.problems, "; "))
+	}
+	if r.locked {
+		return errors.New(`in "exports": the keychain cannot be used`)
 	}
 	return nil
 }

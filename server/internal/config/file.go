@@ -9,7 +9,7 @@ import (
 
 const maxEntries = 10_000
 
-// File is a connections file, read.
+// File is what a connections file holds.
 type File struct {
 	Location Location
 	Entries  []*Entry
@@ -18,7 +18,7 @@ type File struct {
 	Exports  Exports
 	// Tokens is nil if the file has no such list.
 	Tokens []*Token
-	// Barred are the digests of disabled tokens, which no other list of tokens may let in.
+	// Barred are the digests of disabled tokens, which stay refused even if they are also given elsewhere.
 	Barred [][sha256.Size]byte
 }
 
@@ -29,7 +29,7 @@ type Disabled struct {
 	Reason string `json:"reason"`
 }
 
-// Parse reads a location's content. A bad entry is disabled; only a bad file is an error.
+// Parse reads a file's content. A bad entry is disabled; only a bad file is an error.
 func Parse(location Location, content []byte) (*File, error) {
 	file := &File{Location: location}
 	if err := file.parse(content); err != nil {
@@ -43,50 +43,58 @@ func (f *File) parse(content []byte) error {
 	if err != nil {
 		return err
 	}
-	list, objects, err := f.sections(root)
+	top, err := f.readTopLevel(root)
 	if err != nil {
 		return err
 	}
 	origin := origin{location: f.Location}
 	origin.tracked = f.Location.Foreign && trackedByGit(f.Location.Path)
-	if err := f.readExports(objects["exports"], origin); err != nil {
+	if err := f.readExports(top.objects["exports"], origin); err != nil {
 		return err
 	}
-	inherited := flatten(objects["defaults"], func(warning string) { f.warn("defaults", warning) })
+	inherited := flatten(top.objects["defaults"], func(warning string) { f.warn("defaults", warning) })
 	delete(inherited, "name")
-	seen := make(map[string]bool, len(list))
-	for i, item := range list {
+	seen := make(map[string]bool, len(top.connections))
+	for i, item := range top.connections {
 		f.add(i, item, inherited, origin, seen)
 	}
-	if tokens, present := objects["tokens"]; present {
-		f.readTokens(tokens[0].value.([]any), origin)
+	if top.tokens != nil {
+		f.readTokens(top.tokens, origin)
 	}
 	return nil
 }
 
-func (f *File) sections(root any) (list []any, objects map[string]object, err error) {
-	objects = map[string]object{}
-	top, _ := root.(object)
-	found := false
-	for _, m := range top {
-		var ok bool
+// topLevel is the sections of a file. A list is nil only if the file lacks it.
+type topLevel struct {
+	connections, tokens []any
+	objects             map[string]object // "defaults" and "exports"
+}
+
+func (f *File) readTopLevel(root any) (*topLevel, error) {
+	top := &topLevel{objects: map[string]object{}}
+	members, _ := root.(object)
+	for _, m := range members {
+		list, isList := m.value.([]any)
 		switch key := strings.ToLower(m.key); key {
 		case "connections":
-			if found {
-				return nil, nil, errors.New(`"connections" appears twice; join the two lists`)
+			if top.connections != nil {
+				return nil, errors.New(`"connections" appears twice; join the two lists`)
 			}
-			if list, found = m.value.([]any); !found {
-				return nil, nil, errors.New(`"connections" must be a list in [ ]`)
+			if !isList {
+				return nil, errors.New(`"connections" must be a list in [ ]`)
 			}
+			top.connections = list
 		case "tokens":
-			if _, ok = m.value.([]any); !ok || objects[key] != nil {
-				return nil, nil, errors.New(`"tokens" must be one list in [ ]`)
+			if !isList || top.tokens != nil {
+				return nil, errors.New(`"tokens" must be one list in [ ]`)
 			}
-			objects[key] = object{m}
+			top.tokens = list
 		case "defaults", "exports":
-			if objects[key], ok = m.value.(object); !ok {
-				return nil, nil, fmt.Errorf("%q must be an object in { }", key)
+			inner, isObject := m.value.(object)
+			if !isObject {
+				return nil, fmt.Errorf("%q must be an object in { }", key)
 			}
+			top.objects[key] = inner
 		default:
 			if !ignored(m.key) {
 				f.warn("top level", unknownKey("", m.key, []string{"connections", "defaults", "exports", "tokens"}))
@@ -94,12 +102,12 @@ func (f *File) sections(root any) (list []any, objects map[string]object, err er
 		}
 	}
 	switch {
-	case !found:
-		return nil, nil, errors.New(`it has no "connections" list; it should hold {"connections": [...]}`)
-	case len(list) > maxEntries:
-		return nil, nil, fmt.Errorf("it has %d entries and the limit is 10,000", len(list))
+	case top.connections == nil:
+		return nil, errors.New(`it has no "connections" list; it should hold {"connections": [...]}`)
+	case len(top.connections) > maxEntries:
+		return nil, fmt.Errorf("it has %d entries and the limit is 10,000", len(top.connections))
 	}
-	return list, objects, nil
+	return top, nil
 }
 
 func (f *File) add(index int, item any, inherited settings, origin origin, seen map[string]bool) {
@@ -111,7 +119,8 @@ func (f *File) add(index int, item any, inherited settings, origin origin, seen 
 	}
 	var warnings []string
 	own := flatten(members, func(warning string) { warnings = append(warnings, warning) })
-	entry, more, err := (&draft{inherited: inherited, own: own, origin: origin}).build(false)
+	written := &draft{inherited: inherited, own: own, origin: origin}
+	entry, more, err := written.build(false)
 	if entry.Name != "" {
 		label = entry.Name
 		if seen[label] {

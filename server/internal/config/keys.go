@@ -13,8 +13,12 @@ import (
 // settings maps a setting's name to its value, whichever of its spellings the file used.
 type settings map[string]any
 
-// section lists the keys of one object. "key" sets the setting of that name, and "key=setting"
-// another; "key=" is accepted and has no effect; "key=!" has none either, and says so.
+// section lists the keys of one JSON object. Each word of keys has one of four forms:
+//
+//	key          sets the setting of the same name
+//	key=setting  sets a setting of another name
+//	key=         is accepted, and has no effect
+//	key=!        has no effect, and gets a warning
 type section struct {
 	keys   string
 	nested map[string]*section
@@ -24,10 +28,14 @@ type section struct {
 
 type knownKey struct{ name, setting string }
 
+// unsupported is the setting of a key that has no effect and gets a warning.
+const unsupported = "!"
+
 const loginKeys = "clientId clientSecret tenantId token domain password "
 
 var entryKeys = (&section{
-	keys: loginKeys + `name connectionGroup description notes pinnedTables engine server port database user connectionString
+	keys: loginKeys + `name connectionGroup description notes pinnedTables
+		engine server port database user connectionString
 		encrypt trustServerCertificate caFile hostNameInCertificate tlsMinVersion
 		readOnly allowProcedures searchPath maxRows maxReplyBytes requestTimeout connectionTimeout timeout
 		authentication_type=authentication
@@ -50,12 +58,16 @@ var entryKeys = (&section{
 					ciphers= secureProtocol=! secureOptions=!`},
 			},
 		},
-		"pool": {keys: `max=pool.max idleTimeoutMillis=pool.idleTimeoutMillis acquireTimeoutMillis=pool.acquireTimeoutMillis
-			min= createTimeoutMillis= destroyTimeoutMillis= reapIntervalMillis= createRetryIntervalMillis= propagateCreateError=`},
+		"pool": {
+			keys: `max=pool.max idleTimeoutMillis=pool.idleTimeoutMillis acquireTimeoutMillis=pool.acquireTimeoutMillis
+				min= createTimeoutMillis= destroyTimeoutMillis= reapIntervalMillis= createRetryIntervalMillis=
+				propagateCreateError=`,
+		},
 		"authentication": {
 			keys: "type=authentication",
 			nested: map[string]*section{
-				"options": {keys: loginKeys + `userName=user authorityHost realm keytabFile credentialCache krb5ConfigFile serverSpn
+				"options": {keys: loginKeys + `userName=user authorityHost
+					realm keytabFile credentialCache krb5ConfigFile serverSpn
 					msiEndpoint= msiSecret=`},
 			},
 		},
@@ -96,7 +108,8 @@ func (s *section) flatten(members object, path string, into settings, warn func(
 	for _, m := range members {
 		key, known := s.index[strings.ToLower(m.key)]
 		repeated := known && seen[key.name]
-		if seen[key.name] = true; repeated {
+		seen[key.name] = true
+		if repeated {
 			warn(fmt.Sprintf("%q appears twice", path+key.name))
 		}
 		switch {
@@ -105,7 +118,7 @@ func (s *section) flatten(members object, path string, into settings, warn func(
 			warn(unknownKey(path, m.key, s.names))
 		case s.nested[key.name] != nil:
 			nested = append(nested, member{key.name, m.value})
-		case key.setting == "!":
+		case key.setting == unsupported:
 			if m.value != false {
 				warn(fmt.Sprintf("%q is not supported and has no effect", path+key.name))
 			}
@@ -125,14 +138,16 @@ func (s *section) flatten(members object, path string, into settings, warn func(
 
 func ignored(key string) bool { return strings.HasPrefix(key, "_") || strings.HasPrefix(key, "$") }
 
-// plausibleKey keeps a value that slipped into a key's place out of the warning.
+// plausibleKey matches the keys that a warning may quote. Any other could be a misplaced password.
 var plausibleKey = lazyregexp.New(`^[A-Za-z][A-Za-z_ -]{0,39}$`)
 
-// synonyms are other programs' names for our keys, too far off for spelling to find.
+// synonyms are other programs' names for our keys. They are too unlike ours to be found as misspellings.
 var synonyms = map[string]string{
-	"host": "server", "type": "engine", "dialect": "engine", "hostname": "server", "address": "server", "uid": "user", "login": "user",
-	"pwd": "password", "db": "database", "ssl": "encrypt", "tls": "encrypt", "instance": "options.instanceName",
-	"instancename": "options.instanceName",
+	"host": "server", "hostname": "server", "address": "server",
+	"type": "engine", "dialect": "engine",
+	"uid": "user", "login": "user", "pwd": "password", "db": "database",
+	"ssl": "encrypt", "tls": "encrypt",
+	"instance": "options.instanceName", "instancename": "options.instanceName",
 }
 
 func unknownKey(path, key string, known []string) string {

@@ -17,7 +17,8 @@ func TestEditorHasTheSameKeys(t *testing.T) {
 	add = func(path string, s *section) {
 		sections[path] = map[string]string{}
 		for _, key := range s.index {
-			if sections[path][key.name] = key.setting; s.nested[key.name] != nil {
+			sections[path][key.name] = key.setting
+			if s.nested[key.name] != nil {
 				add(path+key.name+".", s.nested[key.name])
 			}
 		}

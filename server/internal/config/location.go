@@ -18,9 +18,9 @@ import (
 const (
 	PathVariable   = "MSSQL_MCP_CONNECTIONS"
 	InlineVariable = "MSSQL_MCP_CONNECTIONS_JSON"
-	// PackageVariable is set by the npm launcher, whose package stands for the program's folder.
+	// PackageVariable is set by the npm launcher, and takes the place of the program's folder in the search.
 	PackageVariable = "MSSQL_MCP_PACKAGE_DIR"
-	// bundleVariable is set by the bundle, whose working directory is its host's accident.
+	// bundleVariable is set by the bundle. Its host picks the working directory, so that is not searched.
 	bundleVariable = "MSSQL_MCP_BUNDLE"
 )
 
@@ -32,9 +32,10 @@ const (
 // Location is where the connections come from.
 type Location struct {
 	Path   string // empty for inline content
-	Label  string // if the content is our own
+	Label  string // names content that the program made itself, such as the demo's
 	inline []byte
-	// Foreign: found only because it lies in the working directory, so somebody else may have written it.
+	// Foreign is true of a file that was found only because it lies in the working directory.
+	// Somebody else may have written it.
 	Foreign bool
 }
 
@@ -86,39 +87,56 @@ func ExplicitPath(flag string) (path, from string) {
 // Locate applies the search order. flag is the value of --connections.
 func Locate(flag string) (Location, error) {
 	if path, from := ExplicitPath(flag); path != "" {
-		if strings.ContainsAny(path, "\"\n") || strings.Contains(strings.ToLower(path), "password=") {
-			return Location{}, fmt.Errorf("%s must be a path, without quotes; the content itself goes in $%s", from, InlineVariable)
-		}
-		info, err := os.Stat(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return Location{}, fmt.Errorf("there is no file at %s (from %s). Correct the path, or create it with: mcp-sqlserver --init -c PATH", path, from)
-		}
-		if err == nil && info.Mode()&fs.ModeNamedPipe != 0 { // as from -c <(...): it can be read only once
-			content, err := readFile(path)
-			return Location{Path: path, inline: content}, err
-		}
-		return Location{Path: path}, nil
+		return locateExplicit(path, from)
 	}
 	if content := os.Getenv(InlineVariable); content != "" {
 		return Location{inline: []byte(content)}, nil
 	}
-	places := []string{Absolute(fileName), UserPath(), filepath.Join(programDir(), fileName)}
-	if os.Getenv(bundleVariable) != "" {
-		places[0] = UserPath()
+	return search()
+}
+
+func locateExplicit(path, from string) (Location, error) {
+	if strings.ContainsAny(path, "\"\n") || strings.Contains(strings.ToLower(path), "password=") {
+		return Location{}, fmt.Errorf("%s must be a path, without quotes; the content itself goes in $%s",
+			from, InlineVariable)
 	}
-	for i, path := range places {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Location{}, fmt.Errorf("there is no file at %s (from %s). "+
+			"Correct the path, or create it with: mcp-sqlserver --init -c PATH", path, from)
+	}
+	if err == nil && info.Mode()&fs.ModeNamedPipe != 0 { // as from -c <(...): it can be read only once
+		content, err := readFile(path)
+		return Location{Path: path, inline: content}, err
+	}
+	return Location{Path: path}, nil
+}
+
+// search looks in the working directory, then in the user's folder, then in the program's.
+func search() (Location, error) {
+	trusted := []string{UserPath(), filepath.Join(programDir(), fileName)}
+	places := trusted
+	if os.Getenv(bundleVariable) == "" {
+		places = append([]string{Absolute(fileName)}, trusted...)
+	}
+	for _, path := range places {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			return Location{Path: path, Foreign: path != UserPath() && i == 0 && !slices.ContainsFunc(places[1:], inWorkingDir)}, nil
+			// The working directory may be a trusted folder under another name.
+			isTrusted := slices.Contains(trusted, path) || slices.ContainsFunc(trusted, inWorkingDir)
+			return Location{Path: path, Foreign: !isTrusted}, nil
 		}
 	}
-	return Location{}, fmt.Errorf("no connections.json was found; looked for %s. Create one with: mcp-sqlserver --init (no restart is needed)",
-		strings.Join(slices.Compact(places), ", "))
+	return Location{}, fmt.Errorf("no connections.json was found; looked for %s. "+
+		"Create one with: mcp-sqlserver --init (no restart is needed)", strings.Join(slices.Compact(places), ", "))
 }
 
 func inWorkingDir(path string) bool {
 	here, err := os.Stat(".")
-	there, err2 := os.Stat(filepath.Dir(path))
-	return err == nil && err2 == nil && os.SameFile(here, there)
+	if err != nil {
+		return false
+	}
+	there, err := os.Stat(filepath.Dir(path))
+	return err == nil && os.SameFile(here, there)
 }
 
 func programDir() string {
@@ -159,18 +177,27 @@ func trackedByGit(path string) bool {
 	if real, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = real
 	}
-	for up := dir; ; up = filepath.Dir(up) {
-		if _, err := os.Lstat(filepath.Join(up, ".git")); err == nil {
-			break
-		}
-		if up == filepath.Dir(up) {
-			return false
-		}
+	if !inRepository(dir) {
+		return false
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	// The repository's own configuration could name a program as its file monitor.
-	git := exec.CommandContext(ctx, "git", "-C", dir, "-c", "core.fsmonitor=false", "ls-files", "--", ":(icase)"+fileName)
+	git := exec.CommandContext(ctx, "git", "-C", dir, "-c", "core.fsmonitor=false",
+		"ls-files", "--", ":(icase)"+fileName)
 	listed, err := git.Output()
 	return err != nil || len(listed) > 0
+}
+
+func inRepository(dir string) bool {
+	for {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return true
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return false
+		}
+		dir = parent
+	}
 }

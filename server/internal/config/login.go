@@ -56,7 +56,7 @@ func (l Login) ambient() bool {
 // Redact hides the login's secrets in text that came from a server or a library.
 func (l Login) Redact(text string) string {
 	for _, secret := range []string{l.Password, l.ClientSecret, l.Token} {
-		// Blanking a letter or two everywhere would spell them out.
+		// A secret of a letter or two is left: hiding those letters in every word would give it away.
 		if len(secret) > 2 {
 			text = strings.NewReplacer(secret, "***", url.QueryEscape(secret), "***").Replace(text)
 		}
@@ -66,10 +66,17 @@ func (l Login) Redact(text string) string {
 
 func (r *reader) login(e *Entry, needs func(LoginType) []string) {
 	l := Login{
-		Type: LoginType(strings.ToLower(r.text("authentication"))),
-		User: r.label("user", 512), Password: r.text("password"), Domain: r.label("domain", 255),
-		ClientID: r.text("clientId"), ClientSecret: r.text("clientSecret"), TenantID: r.text("tenantId"), Token: r.text("token"),
-		AuthorityHost: r.text("authorityHost"), Realm: r.text("realm"), ServerSPN: r.text("serverSpn"),
+		Type:            LoginType(strings.ToLower(r.text("authentication"))),
+		User:            r.label("user", 512),
+		Password:        r.text("password"),
+		Domain:          r.label("domain", 255),
+		ClientID:        r.text("clientId"),
+		ClientSecret:    r.text("clientSecret"),
+		TenantID:        r.text("tenantId"),
+		Token:           r.text("token"),
+		AuthorityHost:   r.text("authorityHost"),
+		Realm:           r.text("realm"),
+		ServerSPN:       r.text("serverSpn"),
 		Keytab:          r.origin.path(r.text("keytabFile")),
 		CredentialCache: r.origin.path(strings.TrimPrefix(r.text("credentialCache"), "FILE:")),
 		Krb5Conf:        r.origin.path(r.text("krb5ConfigFile")),
@@ -81,7 +88,8 @@ func (r *reader) login(e *Entry, needs func(LoginType) []string) {
 		l.Type = r.impliedLogin(l)
 	}
 	if domain, user, ok := strings.Cut(l.User, `\`); ok && l.Type == NTLM {
-		l.Domain, l.User = domain, user
+		l.Domain = domain
+		l.User = user
 	}
 	if _, known := loginNeeds[l.Type]; !known {
 		r.fail("authentication.type is not a known type.%s", suggest.Hint(nearLoginTypes(l.Type)))
@@ -97,7 +105,8 @@ func (r *reader) login(e *Entry, needs func(LoginType) []string) {
 		r.fail("%v", r.origin.distrust("your own identity (login type "+string(l.Type)+")"))
 	case l.Type == SingleSignOn && runtime.GOOS != "windows":
 		l.Type = Kerberos // single sign-on elsewhere is the ticket from kinit
-		l.User, l.Password = "", ""
+		l.User = ""
+		l.Password = ""
 	}
 	e.Login = l
 }

@@ -17,9 +17,9 @@ type literal string
 type reader struct {
 	settings
 	origin   origin
-	unlock   bool
+	unlock   bool            // the keychain may be read
 	waiting  map[string]bool // settings that need the keychain, or whose reference failed
-	locked   bool
+	locked   bool            // a setting needs the keychain, which was not read
 	problems []string
 	warnings []string
 }
@@ -74,12 +74,13 @@ func (r *reader) text(key string) string {
 	return ""
 }
 
-// label is text that replies show or that names something on the server.
+// label reads a name that replies may show, and so refuses one that holds a password.
 func (r *reader) label(key string, longest int) string {
 	text := strings.TrimSpace(r.text(key))
 	switch {
 	case holdsPassword().MatchString(text):
-		r.fail("%q holds what looks like a password; a pasted string goes in \"connectionString\", with ; between its parts", key)
+		r.fail(`%q holds what looks like a password; a pasted string goes in "connectionString", `+
+			"with ; between its parts", key)
 	case len(text) > longest:
 		r.fail("%q is longer than %d bytes", key, longest)
 	default:

@@ -25,7 +25,7 @@ func SetSecret(name, value string) error { return keyring.Set(keychainService, n
 // DeleteSecret removes what SetSecret stored.
 func DeleteSecret(name string) error { return keyring.Delete(keychainService, name) }
 
-// origin is what an entry may do, given where its file came from.
+// origin is where an entry's file came from, which decides what the entry may refer to.
 type origin struct {
 	location Location
 	tracked  bool // by git; known only for a foreign file
@@ -38,7 +38,8 @@ func (o origin) distrust(what string) error {
 
 // path resolves a path from the file against the file's folder.
 func (o origin) path(path string) string {
-	if path = expandHome(path); path == "" || filepath.IsAbs(path) || o.location.Path == "" {
+	path = expandHome(path)
+	if path == "" || filepath.IsAbs(path) || o.location.Path == "" {
 		return path
 	}
 	return filepath.Join(filepath.Dir(o.location.Path), path)
@@ -51,8 +52,9 @@ func (o origin) expand(text string, unlock bool) (string, error) {
 	}
 	var failure error
 	expanded := reference().ReplaceAllStringFunc(text, func(ref string) string {
-		kind, name, _ := strings.Cut(ref[2:len(ref)-1], ":")
+		kind, name, _ := strings.Cut(ref[len("${"):len(ref)-len("}")], ":")
 		value, err := o.resolve(kind, name, unlock)
+		// A real failure matters more than a wait for the keychain.
 		if err != nil && (failure == nil || errors.Is(failure, errLocked)) {
 			failure = err
 		}
@@ -68,7 +70,8 @@ func (o origin) resolve(kind, name string, unlock bool) (string, error) {
 	case kind == "env":
 		value, ok := os.LookupEnv(name)
 		if !ok {
-			return "", fmt.Errorf("the environment variable %s is not set; set it in the agent's MCP settings and restart the agent", name)
+			return "", fmt.Errorf("the environment variable %s is not set; "+
+				"set it in the agent's MCP settings and restart the agent", name)
 		}
 		return value, nil
 	case o.location.Foreign:
@@ -82,12 +85,17 @@ func (o origin) resolve(kind, name string, unlock bool) (string, error) {
 	case !unlock:
 		return "", errLocked
 	}
+	return readKeychain(name)
+}
+
+func readKeychain(name string) (string, error) {
 	value, err := keyring.Get(keychainService, name)
 	switch {
 	case errors.Is(err, keyring.ErrNotFound):
 		return "", fmt.Errorf("the keychain has no secret %q; store it with: mcp-sqlserver secret set %s", name, name)
 	case err != nil:
-		return "", fmt.Errorf("cannot read %q from the system's keychain (%w); where there is none, use ${env:} or ${file:}", name, err)
+		return "", fmt.Errorf("cannot read %q from the system's keychain (%w); "+
+			"where there is none, use ${env:} or ${file:}", name, err)
 	}
 	return value, nil
 }

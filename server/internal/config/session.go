@@ -27,8 +27,11 @@ var sessionFlags = []struct {
 }
 
 var (
-	isolationLevels = []string{1: "READ UNCOMMITTED", "READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE", "SNAPSHOT"}
-	languageName    = lazyregexp.New(`^[\pL_ ()-]+$`)
+	// isolationLevels are by tedious's numbers for them.
+	isolationLevels = map[int]string{
+		1: "READ UNCOMMITTED", 2: "READ COMMITTED", 3: "REPEATABLE READ", 4: "SERIALIZABLE", 5: "SNAPSHOT",
+	}
+	languageName = lazyregexp.New(`^[\pL_ ()-]+$`)
 )
 
 func (r *reader) sessionSettings() []string {
@@ -39,12 +42,11 @@ func (r *reader) sessionSettings() []string {
 			statements = append(statements, "SET "+statement)
 		}
 	}
-	onOff := map[bool]string{true: " ON", false: " OFF"}
 	for _, f := range sessionFlags {
-		set(f.key, f.option+onOff[r.flag(f.key, f.on)])
+		set(f.key, f.option+onOff(r.flag(f.key, f.on)))
 	}
 	if key := "enableCursorCloseOnCommit"; r.settings[key] != nil {
-		set(key, "CURSOR_CLOSE_ON_COMMIT"+onOff[r.flag(key, false)])
+		set(key, "CURSOR_CLOSE_ON_COMMIT"+onOff(r.flag(key, false)))
 	}
 	if r.flag("enableImplicitTransactions", false) {
 		r.warn(`"enableImplicitTransactions" is ignored: no transaction outlives a call, so every write would be lost`)
@@ -72,5 +74,13 @@ func (r *reader) sessionSettings() []string {
 		r.warn(`"textsize" is ignored: the server would cut values without saying so`)
 	}
 	// Always sent, because a session reset leaves the isolation level as it was.
-	return append(statements, "SET TRANSACTION ISOLATION LEVEL "+isolationLevels[r.integer("connectionIsolationLevel", 2, 1, 5)])
+	level := isolationLevels[r.integer("connectionIsolationLevel", 2, 1, 5)]
+	return append(statements, "SET TRANSACTION ISOLATION LEVEL "+level)
+}
+
+func onOff(on bool) string {
+	if on {
+		return " ON"
+	}
+	return " OFF"
 }

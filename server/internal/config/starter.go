@@ -10,7 +10,7 @@ import (
 //go:embed starter.jsonc
 var starter []byte
 
-// WriteStarter creates a commented, private file. It fails with fs.ErrExist sooner than overwrite.
+// WriteStarter creates a commented, private file. If the file exists, it fails with fs.ErrExist.
 func WriteStarter(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err

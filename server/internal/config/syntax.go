@@ -47,7 +47,7 @@ func parseJSON(content []byte) (any, error) {
 	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > 20*maxEntries {
 		return nil, errors.New("it holds more objects and lists than 10,000 entries could need")
 	}
-	root, err := hujson.Parse(append(text, '\n')) // a last line that is a comment needs its end
+	root, err := hujson.Parse(append(text, '\n')) // a // comment must end with a line feed
 	if err != nil {
 		return nil, explainSyntax(text, err)
 	}
@@ -119,14 +119,19 @@ func explainSyntax(text []byte, err error) error {
 
 func explainString(text []byte, start int) (at int, cause string) {
 	for at = start + 1; at < len(text) && text[at] >= ' '; at++ {
-		if text[at] == '\\' {
-			if at+1 == len(text) || !strings.ContainsRune(`"\/bfnrt`, rune(text[at+1])) && !isUnicodeEscape(text[at:]) {
-				return at, `a single backslash; write it twice, as in "HOST\\INSTANCE"`
-			}
-			at++
+		if text[at] != '\\' {
+			continue
 		}
+		if !isShortEscape(text[at:]) && !isUnicodeEscape(text[at:]) {
+			return at, `a single backslash; write it twice, as in "HOST\\INSTANCE"`
+		}
+		at++
 	}
 	return start, "this text has no closing quote on its line, or holds a tab"
+}
+
+func isShortEscape(text []byte) bool {
+	return len(text) >= 2 && strings.ContainsRune(`"\/bfnrt`, rune(text[1]))
 }
 
 func isUnicodeEscape(text []byte) bool {
@@ -135,6 +140,8 @@ func isUnicodeEscape(text []byte) bool {
 
 func syntaxError(text []byte, at int, cause string) error {
 	before := text[:at]
-	column := 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
-	return fmt.Errorf("line %d, column %d: %s", 1+bytes.Count(before, []byte("\n")), column, cause)
+	line := 1 + bytes.Count(before, []byte("\n"))
+	lineStart := bytes.LastIndexByte(before, '\n') + 1
+	column := 1 + utf8.RuneCount(before[lineStart:])
+	return fmt.Errorf("line %d, column %d: %s", line, column, cause)
 }

@@ -14,14 +14,15 @@ const MinTokenLength = 16
 type Token struct {
 	Name   string
 	Digest [sha256.Size]byte
-	// Groups are all that it may reach, unless it is nil.
+	// Groups are the groups that it may reach. Nil means all of them.
 	Groups   []string
 	ReadOnly bool
 }
 
 // Reaches reports whether the token may use the connections of a group.
 func (t *Token) Reaches(group string) bool {
-	return t.Groups == nil || slices.ContainsFunc(t.Groups, func(own string) bool { return strings.EqualFold(own, group) })
+	isGroup := func(own string) bool { return strings.EqualFold(own, group) }
+	return t.Groups == nil || slices.ContainsFunc(t.Groups, isGroup)
 }
 
 // CheckSecret says why a text cannot be a token.
@@ -37,44 +38,22 @@ var tokenKeys = (&section{keys: "name token groups readOnly"}).indexed()
 // readTokens fails closed: a token with any mistake in it, even an unknown key, does not work.
 func (f *File) readTokens(items []any, origin origin) {
 	f.Tokens = []*Token{}
-	var all []*Token
-	names, secrets := map[string]int{}, map[[sha256.Size]byte]int{}
+	var valid []*Token
+	names := map[string]int{}
+	secrets := map[[sha256.Size]byte]int{}
 	for i, item := range items {
-		members, _ := item.(object)
-		r := newReader(origin, false)
-		tokenKeys.flatten(members, "", r.settings, func(warning string) { r.fail("%s", warning) })
-		secret := strings.TrimSpace(r.text("token"))
-		t := &Token{Name: r.label("name", 100), Digest: sha256.Sum256([]byte(secret))}
-		if _, limited := r.settings["groups"]; limited {
-			t.Groups = append([]string{}, r.texts("groups")...)
-		}
-		if value, present := r.settings["readOnly"]; present {
-			t.ReadOnly = value != false
-		}
-		switch err := CheckSecret(secret); {
-		case origin.location.Foreign:
-			r.fail("%v", origin.distrust("tokens"))
-		case r.locked:
-			r.fail("the keychain cannot be used")
-		case t.Groups != nil && len(t.Groups) == 0:
-			r.fail(`"groups" names none; leave it out for all`)
-		case t.Name == "":
-			r.fail(`"name" is missing`)
-		case err != nil && !r.waiting["token"]:
-			r.fail("%v", err)
-		}
-		if names[t.Name]++; len(r.problems) > 0 {
-			f.warn(fmt.Sprint("token ", i+1), "it is disabled: "+strings.Join(r.problems, "; "))
-			f.Barred = append(f.Barred, t.Digest)
-		} else {
-			all = append(all, t)
-		}
+		t, problems := readToken(item, origin)
+		names[t.Name]++
 		secrets[t.Digest]++
+		if len(problems) > 0 {
+			f.disableToken(t, fmt.Sprint("token ", i+1), strings.Join(problems, "; "))
+		} else {
+			valid = append(valid, t)
+		}
 	}
-	for _, t := range all {
+	for _, t := range valid {
 		if names[t.Name] > 1 || secrets[t.Digest] > 1 {
-			f.warn("token "+t.Name, "it is disabled: another has the same name or secret")
-			f.Barred = append(f.Barred, t.Digest)
+			f.disableToken(t, "token "+t.Name, "another has the same name or secret")
 			continue
 		}
 		f.Tokens = append(f.Tokens, t)
@@ -84,4 +63,37 @@ func (f *File) readTokens(items []any, origin origin) {
 			}
 		}
 	}
+}
+
+func (f *File) disableToken(t *Token, label, why string) {
+	f.warn(label, "it is disabled: "+why)
+	f.Barred = append(f.Barred, t.Digest)
+}
+
+func readToken(item any, origin origin) (t *Token, problems []string) {
+	members, _ := item.(object)
+	r := newReader(origin, false)
+	tokenKeys.flatten(members, "", r.settings, func(warning string) { r.fail("%s", warning) })
+	secret := strings.TrimSpace(r.text("token"))
+	t = &Token{Name: r.label("name", 100), Digest: sha256.Sum256([]byte(secret))}
+	if _, limited := r.settings["groups"]; limited {
+		t.Groups = append([]string{}, r.texts("groups")...)
+	}
+	if value, present := r.settings["readOnly"]; present {
+		t.ReadOnly = value != false
+	}
+	secretErr := CheckSecret(secret)
+	switch {
+	case origin.location.Foreign:
+		r.fail("%v", origin.distrust("tokens"))
+	case r.locked:
+		r.fail("the keychain cannot be used")
+	case t.Groups != nil && len(t.Groups) == 0:
+		r.fail(`"groups" names none; leave it out for all`)
+	case t.Name == "":
+		r.fail(`"name" is missing`)
+	case secretErr != nil && !r.waiting["token"]:
+		r.fail("%v", secretErr)
+	}
+	return t, r.problems
 }

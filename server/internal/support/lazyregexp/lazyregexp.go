@@ -1,4 +1,4 @@
-// Package lazyregexp keeps work out of the program's start.
+// Package lazyregexp compiles regular expressions at their first use, so that the program starts quickly.
 package lazyregexp
 
 import (
@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// New compiles a pattern at its first use.
+// New returns a function that gives the compiled pattern. It panics then if the pattern is not valid.
 func New(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -3,7 +3,7 @@ package shorten
 
 import "strings"
 
-// OneLine puts text on one line of at most n bytes. For a statement, use SQL.
+// OneLine puts text on one line of at most n bytes. For a statement, use finding.SQL.
 func OneLine(text string, n int) string {
 	var line strings.Builder
 	for word := range strings.FieldsSeq(text) {

@@ -1,4 +1,4 @@
-// Package suggest finds the names that somebody may have meant.
+// Package suggest finds the known names nearest to a mistyped one, for a "Did you mean" hint.
 package suggest
 
 import (
@@ -25,17 +25,10 @@ func By[T any](name string, candidates []T, limit int, nameOf func(T) string) []
 		return nil
 	}
 	name = strings.ToLower(name)
-	tolerance := max(2, len(name)/3)
 	var matches []match
 	for _, candidate := range candidates {
-		other := strings.ToLower(nameOf(candidate))
-		gap := max(len(other)-len(name), len(name)-len(other))
-		if min(len(name), len(other)) >= 3 && (strings.Contains(other, name) || strings.Contains(name, other)) {
-			matches = append(matches, match{candidate, gap})
-		} else if gap <= tolerance {
-			if d := levenshtein.ComputeDistance(name, other); d <= tolerance && d < len(name) {
-				matches = append(matches, match{candidate, d})
-			}
+		if edits, near := distance(name, strings.ToLower(nameOf(candidate))); near {
+			matches = append(matches, match{candidate, edits})
 		}
 	}
 	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.distance, b.distance) })
@@ -44,6 +37,21 @@ func By[T any](name string, candidates []T, limit int, nameOf func(T) string) []
 		nearest = append(nearest, m.candidate)
 	}
 	return nearest
+}
+
+// distance counts the edits between two names. They are near if one holds the other, or the edits are few.
+func distance(name, other string) (edits int, near bool) {
+	shorter := min(len(name), len(other))
+	lengthGap := max(len(name), len(other)) - shorter
+	if shorter >= 3 && (strings.Contains(other, name) || strings.Contains(name, other)) {
+		return lengthGap, true
+	}
+	tolerance := max(2, len(name)/3)
+	if lengthGap > tolerance {
+		return 0, false
+	}
+	edits = levenshtein.ComputeDistance(name, other)
+	return edits, edits <= tolerance && edits < len(name)
 }
 
 // Hint is " Did you mean a or b?", or "" for no names.
