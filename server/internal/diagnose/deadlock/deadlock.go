@@ -44,7 +44,7 @@ type Process struct {
 	wanted   *Lock
 	claim    Claim // on wanted
 	waitsFor []*Process
-	// amongWriters: it is in a cycle in which only writers wait for writers.
+	// amongWriters is true if it is in a cycle in which only writers wait for writers.
 	amongWriters bool
 }
 
@@ -240,10 +240,13 @@ func (d *Deadlock) findCycles(starts []*Process) {
 // shortestCycle lists processes from start, each waiting for the next and the last for start, or is nil.
 func shortestCycle(start *Process) []*Process {
 	cameFrom := map[*Process]*Process{}
-	for queue := []*Process{start}; len(queue) > 0 && cameFrom[start] == nil; queue = queue[1:] {
-		for _, next := range queue[0].waitsFor {
+	queue := []*Process{start}
+	for len(queue) > 0 && cameFrom[start] == nil {
+		current := queue[0]
+		queue = queue[1:]
+		for _, next := range current.waitsFor {
 			if cameFrom[next] == nil {
-				cameFrom[next] = queue[0]
+				cameFrom[next] = current
 				queue = append(queue, next)
 			}
 		}

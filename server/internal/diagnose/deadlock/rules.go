@@ -15,40 +15,103 @@ type Rule struct {
 	check func(*Deadlock, *Lock) string
 }
 
-func rule(id string, check func(*Deadlock, *Lock) string, when, advice string) Rule {
-	return Rule{finding.Rule{ID: id, When: when, Advice: advice}, check}
-}
-
 // Rules is every deadlock rule.
 var Rules = []Rule{
-	rule("opposite-order", oppositeOrder, "Writers in a cycle each hold what the next wants",
-		"Make every transaction change these in the same order, and keep it short."),
-	rule("reader-writer", readerWriter, "A read under READ COMMITTED, with no locking hint, takes part",
-		"READ_COMMITTED_SNAPSHOT takes readers out of it; test it first, as it changes what they see."),
-	rule("locking-read", lockingRead, "A read locks because of a hint, or an isolation level above READ COMMITTED",
-		"Row versions would not change this read as it stands. If it need not lock, remove the hint or lower "+
-			"the level; if it must, take the tables in the writers' order."),
-	rule("foreign-key-check", foreignKeyCheck, "A write waits to read a table that it does not name",
-		"Most often that checks a foreign key, which locks even with row versions. Index the key's columns, "+
-			"and change parent and child in one order. If it is read through a view, treat it as a plain read."),
-	rule("two-indexes", twoIndexes, "Two indexes of one table are locked in opposite order",
-		"If one side reads, make its nonclustered index cover the read. If both write, have them find their "+
-			"rows through the same index."),
-	rule("lock-conversion", conversion, "Sessions read the same thing, and then want to change it",
-		"Read it WITH (UPDLOCK), or change it in one statement."),
-	rule("range-locks", rangeLocks, "Key-range locks take part",
-		"They come from SERIALIZABLE (.NET's TransactionScope default), HOLDLOCK or a cascade. "+
-			"Use a lower level where it is enough."),
-	rule("coarse-locks", coarseLocks, "Page or table locks take part",
-		"Different rows collide. Index the filter so that fewer are touched, work in smaller batches, "+
-			"and check ALLOW_ROW_LOCKS."),
-	rule("schema-lock", schemaLock, "A change of schema takes part",
-		"DDL, TRUNCATE and partition switches exclude even reads of row versions. "+
-			"Give them a short transaction of their own."),
-	rule("heap-scan", heapScan, "A writer searches a heap",
-		"It locks each row that it passes. Index the columns in its WHERE."),
-	rule("parallel-deadlock", parallel, "Threads of a parallel query wait for one another",
-		"Index the query so that it needs no parallel plan, or try OPTION (MAXDOP 1)."),
+	{
+		Rule: finding.Rule{
+			ID:     "opposite-order",
+			When:   "Writers in a cycle each hold what the next wants",
+			Advice: "Make every transaction change these in the same order, and keep it short.",
+		},
+		check: oppositeOrder,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "reader-writer",
+			When:   "A read under READ COMMITTED, with no locking hint, takes part",
+			Advice: "READ_COMMITTED_SNAPSHOT takes readers out of it; test it first, as it changes what they see.",
+		},
+		check: readerWriter,
+	},
+	{
+		Rule: finding.Rule{
+			ID:   "locking-read",
+			When: "A read locks because of a hint, or an isolation level above READ COMMITTED",
+			Advice: "Row versions would not change this read as it stands. If it need not lock, " +
+				"remove the hint or lower the level; if it must, take the tables in the writers' order.",
+		},
+		check: lockingRead,
+	},
+	{
+		Rule: finding.Rule{
+			ID:   "foreign-key-check",
+			When: "A write waits to read a table that it does not name",
+			Advice: "Most often that checks a foreign key, which locks even with row versions. Index the key's " +
+				"columns, and change parent and child in one order. If it is read through a view, treat it as a " +
+				"plain read.",
+		},
+		check: foreignKeyCheck,
+	},
+	{
+		Rule: finding.Rule{
+			ID:   "two-indexes",
+			When: "Two indexes of one table are locked in opposite order",
+			Advice: "If one side reads, make its nonclustered index cover the read. " +
+				"If both write, have them find their rows through the same index.",
+		},
+		check: twoIndexes,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "lock-conversion",
+			When:   "Sessions read the same thing, and then want to change it",
+			Advice: "Read it WITH (UPDLOCK), or change it in one statement.",
+		},
+		check: conversion,
+	},
+	{
+		Rule: finding.Rule{
+			ID:   "range-locks",
+			When: "Key-range locks take part",
+			Advice: "They come from SERIALIZABLE (.NET's TransactionScope default), HOLDLOCK or a cascade. " +
+				"Use a lower level where it is enough.",
+		},
+		check: rangeLocks,
+	},
+	{
+		Rule: finding.Rule{
+			ID:   "coarse-locks",
+			When: "Page or table locks take part",
+			Advice: "Different rows collide. " +
+				"Index the filter so that fewer are touched, work in smaller batches, and check ALLOW_ROW_LOCKS.",
+		},
+		check: coarseLocks,
+	},
+	{
+		Rule: finding.Rule{
+			ID:   "schema-lock",
+			When: "A change of schema takes part",
+			Advice: "DDL, TRUNCATE and partition switches exclude even reads of row versions. " +
+				"Give them a short transaction of their own.",
+		},
+		check: schemaLock,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "heap-scan",
+			When:   "A writer searches a heap",
+			Advice: "It locks each row that it passes. Index the columns in its WHERE.",
+		},
+		check: heapScan,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "parallel-deadlock",
+			When:   "Threads of a parallel query wait for one another",
+			Advice: "Index the query so that it needs no parallel plan, or try OPTION (MAXDOP 1).",
+		},
+		check: parallel,
+	},
 }
 
 func (d *Deadlock) diagnose() []finding.Finding {
@@ -64,6 +127,7 @@ func (d *Deadlock) diagnose() []finding.Finding {
 	return findings
 }
 
+// find returns the first claim that passes the test, or nil.
 func find(claims []Claim, test func(Claim) bool) *Claim {
 	if i := slices.IndexFunc(claims, test); i >= 0 {
 		return &claims[i]
@@ -114,6 +178,7 @@ func (p *Process) whyItLocks() string {
 	return ""
 }
 
+// readsUnnamed reports whether the process runs a write that does not name the locked table.
 func (p *Process) readsUnnamed(lock *Lock) bool {
 	return p.sql.writes && lock.Object != "" && !p.sql.mentions(lock.Object)
 }
@@ -156,12 +221,14 @@ func foreignKeyCheck(_ *Deadlock, lock *Lock) string {
 	return ""
 }
 
-// twoIndexes needs the holder of one index to want the other.
+// twoIndexes finds a session that holds a lock on one index, and wants one on another index of the same table.
 func twoIndexes(_ *Deadlock, lock *Lock) string {
 	for _, owner := range lock.Owners {
 		other := owner.wanted
-		if other != nil && other.Object == lock.Object && lock.Index != "" && other.Index != "" &&
-			other.Index != lock.Index {
+		if other == nil || other.Object != lock.Object {
+			continue
+		}
+		if lock.Index != "" && other.Index != "" && other.Index != lock.Index {
 			return fmt.Sprintf("Session %s holds %s and wants %s.", owner.Session, lock.Index, other.Index)
 		}
 	}

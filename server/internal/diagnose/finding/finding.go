@@ -1,4 +1,4 @@
-// Package finding is the one shape of everything that the product diagnoses.
+// Package finding holds Finding, which every rule and check reports, and ranks, merges and formats findings.
 package finding
 
 import (
@@ -20,7 +20,9 @@ const (
 	Critical
 )
 
-func (s Severity) String() string { return [...]string{"info", "warning", "critical"}[s] }
+var severityNames = [...]string{Info: "info", Warning: "warning", Critical: "critical"}
+
+func (s Severity) String() string { return severityNames[s] }
 
 // MarshalText writes the severity's name.
 func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
@@ -58,7 +60,13 @@ type Rule struct {
 
 // Found makes a finding of the rule.
 func (r Rule) Found(severity Severity, where, evidence string, args ...any) Finding {
-	return Finding{Rule: r.ID, Severity: severity, Where: where, Evidence: fmt.Sprintf(evidence, args...), Advice: r.Advice}
+	return Finding{
+		Rule:     r.ID,
+		Severity: severity,
+		Where:    where,
+		Evidence: fmt.Sprintf(evidence, args...),
+		Advice:   r.Advice,
+	}
 }
 
 // Compare puts the worse finding first.

@@ -15,7 +15,7 @@ type Merged struct {
 // Merger joins the same finding from several connections.
 type Merger struct {
 	groups [][]sourced
-	at     map[sameness]int
+	at     map[sameness]int // the index in groups
 }
 
 type sourced struct {
@@ -23,11 +23,12 @@ type sourced struct {
 	connection string
 }
 
-// sameness includes the SQL, so that what is offered is right for every connection named.
+// sameness is what findings must share to be merged. It includes the SQL, so that what is offered is right
+// for every connection named.
 type sameness struct {
 	rule, where, sql, undo string
 	severity               Severity
-	nth                    int
+	nth                    int // keeps apart the findings of one connection that are otherwise the same
 }
 
 // Add takes one connection's findings. The name is "" if there will be no other.
@@ -37,42 +38,47 @@ func (m *Merger) Add(connection string, findings []Finding) {
 	}
 	seen := map[sameness]int{}
 	for _, f := range findings {
-		key := sameness{f.Rule, f.Where, f.SQL, f.Undo, f.Severity, 0}
+		key := sameness{rule: f.Rule, where: f.Where, sql: f.SQL, undo: f.Undo, severity: f.Severity}
 		seen[key]++
 		key.nth = seen[key]
-		if _, known := m.at[key]; !known {
-			m.at[key], m.groups = len(m.groups), append(m.groups, nil)
+		i, known := m.at[key]
+		if !known {
+			i = len(m.groups)
+			m.at[key] = i
+			m.groups = append(m.groups, nil)
 		}
-		m.groups[m.at[key]] = append(m.groups[m.at[key]], sourced{f, connection})
+		m.groups[i] = append(m.groups[i], sourced{f, connection})
 	}
 }
 
 // Ranked puts the worst first. Within a severity the rules take turns, so that a first page shows each.
 func (m *Merger) Ranked() []Merged {
-	type turn struct {
+	type queued struct {
 		Merged
-		n int
+		turn int // 1 for the worst finding of its rule and severity, 2 for the next, and so on
 	}
-	all := make([]turn, len(m.groups))
+	order := make([]*queued, len(m.groups))
 	for i, group := range m.groups {
-		all[i].Merged = join(group)
+		order[i] = &queued{Merged: join(group)}
 	}
-	order := make([]*turn, len(all))
-	for i := range all {
-		order[i] = &all[i]
+	slices.SortStableFunc(order, func(a, b *queued) int { return Compare(a.Finding, b.Finding) })
+	turns := map[sameness]int{}
+	for _, q := range order {
+		key := sameness{rule: q.Rule, severity: q.Severity}
+		turns[key]++
+		q.turn = turns[key]
 	}
-	slices.SortStableFunc(order, func(a, b *turn) int { return Compare(a.Finding, b.Finding) })
-	turns := [Critical + 1]map[string]int{{}, {}, {}}
-	for _, t := range order {
-		turns[t.Severity][t.Rule]++
-		t.n = turns[t.Severity][t.Rule]
-	}
-	slices.SortStableFunc(order, func(a, b *turn) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), a.n-b.n, len(b.Connections)-len(a.Connections), strings.Compare(a.Rule, b.Rule))
+	slices.SortStableFunc(order, func(a, b *queued) int {
+		return cmp.Or(
+			cmp.Compare(b.Severity, a.Severity),
+			cmp.Compare(a.turn, b.turn),
+			cmp.Compare(len(b.Connections), len(a.Connections)),
+			strings.Compare(a.Rule, b.Rule),
+		)
 	})
 	ranked := make([]Merged, len(order))
-	for i, t := range order {
-		ranked[i] = t.Merged
+	for i, q := range order {
+		ranked[i] = q.Merged
 	}
 	return ranked
 }
@@ -87,7 +93,8 @@ func join(group []sourced) Merged {
 	var evidence []string
 	differs := false
 	for _, each := range group {
-		merged.Connections, evidence = append(merged.Connections, each.connection), append(evidence, each.connection+": "+each.Evidence)
+		merged.Connections = append(merged.Connections, each.connection)
+		evidence = append(evidence, each.connection+": "+each.Evidence)
 		differs = differs || each.Evidence != merged.Evidence
 	}
 	if differs {

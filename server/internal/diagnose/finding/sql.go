@@ -18,7 +18,7 @@ func SQL(dialect *sqltext.Dialect, text string, n int) string {
 	tokens := dialect.Lex(text)
 	short := joinTokens(text, tokens, n, math.MaxInt)
 	if len(short) > n && len(tokens) > 0 {
-		// A banner must not push the statement out, but a short tag often names its author.
+		// Long comments are dropped to make room. Short ones stay, since they often say where the SQL is from.
 		short = joinTokens(text, tokens, n, n/4)
 	}
 	return shorten.Cut(short, n)

@@ -1,4 +1,5 @@
-// Package htmlpage draws self-contained HTML pages, which have no script and load nothing, and saves pages.
+// Package htmlpage draws an execution plan or a review of servers as one HTML file, which has no script
+// and loads nothing. It also saves the program's pages without overwriting any other file.
 package htmlpage
 
 import (

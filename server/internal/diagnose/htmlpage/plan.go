@@ -12,7 +12,16 @@ import (
 )
 
 // The grid of operators, in pixels. The template draws each as 176 by 66.
-const nodeWidth, nodeHeight, columnWidth, rowHeight, margin = 176, 66, 212, 90, 22
+const (
+	nodeWidth   = 176
+	nodeHeight  = 66
+	columnWidth = 212
+	rowHeight   = 90
+	margin      = 22
+
+	pinInset   = 14 // from a node's right edge to its first pin
+	pinSpacing = 21
+)
 
 type drawnStatement struct {
 	*showplan.Statement
@@ -53,40 +62,63 @@ func draw(s *showplan.Statement, findingsBefore int) *drawnStatement {
 	nodes := map[*showplan.Operator]*drawnNode{}
 	y := margin - rowHeight
 	for i, op := range s.Operators {
-		n := describe(op)
-		n.Anchor, n.X = fmt.Sprintf("s%d-%d", s.Number, i), margin
 		if op.Parent == nil || op != op.Parent.Children[0] {
 			y += rowHeight
 		}
-		if n.Y = y; op.Parent != nil {
-			parent := nodes[op.Parent]
-			n.X = parent.X + columnWidth
-			n.Path = fmt.Sprintf("M%d %dH%d", n.X, y+nodeHeight/2, parent.X+nodeWidth)
-			if y != parent.Y {
-				n.Path = fmt.Sprintf("M%d %dH%dV%d", n.X, y+nodeHeight/2, parent.X+nodeWidth/2, parent.Y+nodeHeight)
-			}
+		n := describe(op)
+		n.Anchor = fmt.Sprintf("s%d-%d", s.Number, i)
+		n.X = margin
+		n.Y = y
+		if op.Parent != nil {
+			n.attachTo(nodes[op.Parent])
 		}
-		nodes[op], d.Nodes = n, append(d.Nodes, n)
-		d.Width, d.Height = max(d.Width, n.X+nodeWidth+margin), y+nodeHeight+margin
+		nodes[op] = n
+		d.Nodes = append(d.Nodes, n)
+		d.Width = max(d.Width, n.X+nodeWidth+margin)
+		d.Height = y + nodeHeight + margin
 	}
-	for i, f := range slices.SortedStableFunc(slices.Values(s.Findings), func(a, b showplan.Located) int { return finding.Compare(a.Finding, b.Finding) }) {
-		drawn := drawnFinding{Finding: f.Finding, Number: findingsBefore + i + 1}
+	d.Findings = pinFindings(s.Findings, nodes, findingsBefore)
+	return d
+}
+
+// attachTo puts the node in the column after its parent's, and draws the line between them.
+func (n *drawnNode) attachTo(parent *drawnNode) {
+	n.X = parent.X + columnWidth
+	middle := n.Y + nodeHeight/2
+	if n.Y == parent.Y {
+		n.Path = fmt.Sprintf("M%d %dH%d", n.X, middle, parent.X+nodeWidth)
+	} else {
+		n.Path = fmt.Sprintf("M%d %dH%dV%d", n.X, middle, parent.X+nodeWidth/2, parent.Y+nodeHeight)
+	}
+}
+
+// pinFindings numbers the findings, the worst first, and pins each to its operator's node.
+func pinFindings(findings []showplan.Located, nodes map[*showplan.Operator]*drawnNode, before int) []drawnFinding {
+	worstFirst := func(a, b showplan.Located) int { return finding.Compare(a.Finding, b.Finding) }
+	var all []drawnFinding
+	for i, f := range slices.SortedStableFunc(slices.Values(findings), worstFirst) {
+		drawn := drawnFinding{Finding: f.Finding, Number: before + i + 1}
 		if n := nodes[f.Operator]; n != nil {
-			if drawn.Anchor, drawn.X = n.Anchor, nodeWidth-14-21*len(n.Pins); n.Pins == nil {
+			drawn.Anchor = n.Anchor
+			drawn.X = nodeWidth - pinInset - pinSpacing*len(n.Pins)
+			if len(n.Pins) == 0 { // a node takes the colour of its worst finding
 				n.Class = f.Severity.String()
 			}
 			n.Pins = append(n.Pins, drawn)
 		}
-		d.Findings = append(d.Findings, drawn)
+		all = append(all, drawn)
 	}
-	return d
+	return all
 }
 
 func describe(op *showplan.Operator) *drawnNode {
 	name, kind, _ := strings.Cut(strings.TrimSuffix(op.Name(), ")"), " (")
 	n := &drawnNode{
-		Name: shorten(strings.Replace(name, "Clustered Index", "Clustered", 1), 17), Object: shorten(kind+op.Object(), 26), Counts: shorten(op.Counts(), 27),
-		Share: finding.Percent(op.Share), Bar: int(op.Share * (nodeWidth - 16)),
+		Name:      shorten(strings.Replace(name, "Clustered Index", "Clustered", 1), 17),
+		Object:    shorten(kind+op.Object(), 26),
+		Counts:    shorten(op.Counts(), 27),
+		Share:     finding.Percent(op.Share),
+		Bar:       int(op.Share * (nodeWidth - 16)),
 		Thickness: fmt.Sprintf("%.1f", min(1+2*math.Log10(1+max(op.Rows, 0)), 20)),
 		Details:   fmt.Sprintf("#%d %s %s\n%s\n%s", op.ID, op.Name(), op.Object(), op.Counts(), op.Condition()),
 	}

@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// marks are texts near the top of our pages, and of no others. Pages that users hold have them, so
-// none may be dropped.
+// marks are texts that only this program's pages have near their top. Keep the old ones: pages saved
+// by earlier versions have them.
 var marks = []string{
 	`<meta name="generator" content="mcp-sqlserver">`,
 	"<title>Connections · mcp-sqlserver</title>",

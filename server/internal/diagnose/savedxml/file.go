@@ -20,9 +20,9 @@ func Path(pasted string) string {
 	// Windows' Properties dialog copies marks of direction, and PowerShell puts & before a dragged file.
 	path := strings.Trim(pasted, " \t\r\n\u202A\u202C")
 	path = strings.TrimPrefix(path, "& ")
-	for _, quotes := range [][2]string{{`"`, `"`}, {"'", "'"}, {"`", "`"}, {"“", "”"}} {
-		inner, opened := strings.CutPrefix(path, quotes[0])
-		inner, closed := strings.CutSuffix(inner, quotes[1])
+	for _, quotes := range []struct{ open, close string }{{`"`, `"`}, {"'", "'"}, {"`", "`"}, {"“", "”"}} {
+		inner, opened := strings.CutPrefix(path, quotes.open)
+		inner, closed := strings.CutSuffix(inner, quotes.close)
 		if opened && closed {
 			path = inner
 		}

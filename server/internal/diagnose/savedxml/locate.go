@@ -126,7 +126,8 @@ func (t tag) continuesWith(rest string) bool {
 	}
 	for _, end := range []string{">", "&gt;"} {
 		if content, bare := strings.CutPrefix(rest, end); bare {
-			// What follows is a child, perhaps after an escaped line end, or the marks of a browser or a quoted mail.
+			// A real tag is followed by a child's tag or an escaped line end. A browser's "-" or a
+			// quoted mail's ">" may come between.
 			content = strings.TrimLeft(content, " \t\r\n\u00A0->")
 			return content == "" || strings.ContainsAny(content[:1], `<&\`)
 		}

@@ -1,4 +1,5 @@
-// Package savedxml finds the plans and deadlock graphs in a text or a file, and reads them.
+// Package savedxml finds the XML of execution plans and deadlock graphs in pasted text or a saved file,
+// whatever it is wrapped in, and hands each to showplan or deadlock.
 package savedxml
 
 import (
@@ -21,7 +22,7 @@ type Document struct {
 	reasons []string // for the first few of them
 }
 
-// Options say how much to keep of a deadlock's statements.
+// Values of longestText: how many bytes to keep of each statement in a deadlock.
 const (
 	BriefText = 400
 	WholeText = xmltree.MaxBytes
@@ -72,7 +73,7 @@ func (d *Document) add(s span, before, document string, longestText int) error {
 	if s.noEnd {
 		return whyUnfinished(document, s.root)
 	}
-	document += ">"
+	document += ">" // a span stops before it
 	if s.root == deadlock.Root {
 		graph, err := deadlock.Parse(document, longestText)
 		if err != nil {
@@ -114,13 +115,16 @@ func whyNothing(text string) error {
 	switch {
 	case strings.TrimSpace(text) == "":
 		return fmt.Errorf("%w: it is empty", xmltree.ErrForeign)
-	case holds("S\x00h\x00o\x00w\x00P\x00l\x00a\x00n\x00") || holds("d\x00e\x00a\x00d\x00l\x00o\x00c\x00k\x00"):
+	case holds(asUTF16("ShowPlan")) || holds(asUTF16("deadlock")):
 		return errors.New("it is an .xel file, or UTF-16 with no byte order mark; save the XML as UTF-8")
 	case slices.ContainsFunc([]string{"<RelOp ", "<StmtSimple ", "<process-list>", "<resource-list>"}, holds):
 		return errors.New("the XML is cut: this is only a part of a plan or a graph; save it again whole")
 	}
 	return xmltree.ErrForeign
 }
+
+// asUTF16 writes an ASCII word in little-endian UTF-16.
+func asUTF16(word string) string { return strings.Join(strings.Split(word, ""), "\x00") + "\x00" }
 
 func (d *Document) noteUnread(root string, line int, err error) {
 	const mostReasons = 3
@@ -154,13 +158,17 @@ func (d *Document) BesidesPlan() []string {
 
 // Against says what changed from this plan to another, and what in either text was not compared.
 func (d *Document) Against(other *Document) (changes []showplan.Change, notCompared []string, _ error) {
-	for i, side := range []*Document{d, other} {
+	sides := []struct {
+		*Document
+		label string
+	}{{d, "First: "}, {other, "Second: "}}
+	for _, side := range sides {
 		if side.Plan == nil {
 			refusal := "only two plans can be compared, not deadlock graphs"
 			return nil, nil, errors.New(strings.Join(append([]string{refusal}, side.Unseen()...), ". "))
 		}
 		for _, note := range side.BesidesPlan() {
-			notCompared = append(notCompared, []string{"First: ", "Second: "}[i]+note)
+			notCompared = append(notCompared, side.label+note)
 		}
 	}
 	return showplan.Compare(d.Plan, other.Plan), notCompared, nil

@@ -63,7 +63,9 @@ func joinRows(text string) string {
 	at := 0
 	for line := range strings.Lines(text) {
 		row := strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
-		if len(row) >= rowLength && len(row) <= 3*rowLength && len(utf16.Encode([]rune(row))) == rowLength {
+		// The server counts UTF-16 units, each of which is 1 to 3 bytes here.
+		couldBeFull := len(row) >= rowLength && len(row) <= 3*rowLength
+		if couldBeFull && len(utf16.Encode([]rune(row))) == rowLength {
 			out.WriteString(text[copied : at+len(row)])
 			copied = at + len(line)
 		}

@@ -70,25 +70,32 @@ func pair(before, after []*Statement) (partners map[*Statement]*Statement, spare
 	return partners, spare
 }
 
-// figure is a number to compare. Its of says whether the plan records it: one that is missing is not 0.
+// figure is a number to compare between two statements.
 type figure struct {
 	name   string
 	format func(float64) string
 	noise  float64 // a smaller difference means nothing
-	of     func(*Statement) (value float64, known bool)
+	// of also says whether the plan records the figure, so that a missing one is not taken for 0.
+	of func(*Statement) (value float64, known bool)
 }
 
 var figures = []figure{
-	{"time", millis, 2, func(s *Statement) (float64, bool) {
+	{name: "time", format: millis, noise: 2, of: func(s *Statement) (float64, bool) {
 		return s.Elapsed, s.Elapsed > 0 || s.hasTimes
 	}},
-	{"CPU", millis, 2, func(s *Statement) (float64, bool) { return s.CPU, s.plan.Child("QueryTimeStats") != nil }},
-	{"reads", num, 1, func(s *Statement) (float64, bool) { return s.Reads, s.counted("ActualLogicalReads") }},
-	{"cost", num, 0, func(s *Statement) (float64, bool) { return s.Cost, true }},
-	{"grant", size, 1, func(s *Statement) (float64, bool) {
+	{name: "CPU", format: millis, noise: 2, of: func(s *Statement) (float64, bool) {
+		return s.CPU, s.plan.Child("QueryTimeStats") != nil
+	}},
+	{name: "reads", format: num, noise: 1, of: func(s *Statement) (float64, bool) {
+		return s.Reads, s.counted("ActualLogicalReads")
+	}},
+	{name: "cost", format: num, of: func(s *Statement) (float64, bool) {
+		return s.Cost, true
+	}},
+	{name: "grant", format: size, noise: 1, of: func(s *Statement) (float64, bool) {
 		return s.plan.Child("MemoryGrantInfo").Number("GrantedMemory"), s.Actual
 	}},
-	{"DOP", num, 1, func(s *Statement) (float64, bool) {
+	{name: "DOP", format: num, noise: 1, of: func(s *Statement) (float64, bool) {
 		return max(s.plan.Number("DegreeOfParallelism"), 1), s.Actual
 	}},
 }
@@ -128,9 +135,9 @@ func differences(a, b *Statement) []string {
 	after := b.traits()
 	keys := maps.Clone(before)
 	maps.Copy(keys, after)
-	for _, key := range slices.Sorted(maps.Keys(keys)) {
+	for _, key := range slices.SortedFunc(maps.Keys(keys), compareTraits) {
 		if x, y := fromDifference(tally(before[key]), tally(after[key])); x != y {
-			lines = append(lines, fmt.Sprintf("%s: %s → %s", key[1:], cmp.Or(x, "none"), cmp.Or(y, "none")))
+			lines = append(lines, fmt.Sprintf("%s: %s → %s", key.name, cmp.Or(x, "none"), cmp.Or(y, "none")))
 		}
 	}
 	if len(lines) > mostLines {
@@ -139,32 +146,51 @@ func differences(a, b *Statement) []string {
 	return lines
 }
 
-// traits lists what a plan is made of. A key's first character sets its order.
-func (s *Statement) traits() map[string][]string {
-	traits := map[string][]string{}
-	add := func(key, value string) { traits[key] = append(traits[key], value) }
-	add("1estimator", s.elem.Attr("CardinalityEstimationModelVersion"))
+// trait is one thing that a plan is made of, such as its joins or how it reads a table.
+type trait struct {
+	kind int
+	name string
+}
+
+// The kinds of trait, in the order in which their differences are listed.
+const (
+	settingTrait = iota
+	findingTrait
+	operatorTrait
+	tableTrait
+)
+
+func compareTraits(a, b trait) int { return cmp.Or(a.kind-b.kind, strings.Compare(a.name, b.name)) }
+
+// traits lists what the statement's plan is made of.
+func (s *Statement) traits() map[trait][]string {
+	traits := map[trait][]string{}
+	add := func(kind int, name, value string) {
+		key := trait{kind, name}
+		traits[key] = append(traits[key], value)
+	}
+	add(settingTrait, "estimator", s.elem.Attr("CardinalityEstimationModelVersion"))
 	for _, p := range s.plan.Child("ParameterList").All() {
-		add("1compiled for "+p.Attr("Column"), p.Attr("ParameterCompiledValue"))
+		add(settingTrait, "compiled for "+p.Attr("Column"), p.Attr("ParameterCompiledValue"))
 	}
 	for _, option := range s.elem.Child("StatementSetOptions").Attrs() {
 		state := "OFF"
 		if option.Value == "true" || option.Value == "1" {
 			state = "ON"
 		}
-		add("1SET "+option.Name.Local, state)
+		add(settingTrait, "SET "+option.Name.Local, state)
 	}
 	for _, f := range s.Findings {
-		add("2finding "+f.Rule, f.Severity.String())
+		add(findingTrait, "finding "+f.Rule, f.Severity.String())
 	}
 	for _, op := range s.Operators {
 		switch {
 		case op.object != nil:
-			add("4"+op.Table(), strings.TrimSpace(op.Name()+" "+tidy(op.object.Attr("Index"))))
+			add(tableTrait, op.Table(), strings.TrimSpace(op.Name()+" "+tidy(op.object.Attr("Index"))))
 		case op.isJoin():
-			add("3joins", op.Physical)
+			add(operatorTrait, "joins", op.Physical)
 		case op.Physical == "Sort" || op.Logical == "Aggregate" || strings.HasSuffix(op.Physical, "Spool"):
-			add("3sorts, spools and aggregates", op.Physical)
+			add(operatorTrait, "sorts, spools and aggregates", op.Physical)
 		}
 	}
 	return traits

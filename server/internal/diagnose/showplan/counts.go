@@ -7,7 +7,7 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/xmltree"
 )
 
-// measure needs the children measured first.
+// measure works out the operator's rows, runs, cost and time. Its children must be measured first.
 func (op *Operator) measure() {
 	op.Runs = 1 + op.rebinds + op.rewinds
 	// A lookup finds one row at most. With a filter, the engine writes the total of all runs here.
@@ -73,7 +73,7 @@ func (op *Operator) count(threads []*xmltree.Node) {
 			op.batchMode = mode == "Batch"
 		}
 	}
-	// Batch mode does not count the ends that it reaches.
+	// A run that does not reach the end of its rows was stopped early. Batch mode does not count those ends.
 	countsEnds := !op.batchMode && threads[0].Attr("ActualEndOfScans") != ""
 	op.stoppedEarly = countsEnds && op.total("ActualEndOfScans") < op.total("ActualExecutions")/2
 }
@@ -84,8 +84,9 @@ func (op *Operator) lacksCounts() bool {
 	if len(op.Children) != 1 || !op.Children[0].Actual {
 		return false
 	}
-	return op.Physical == "Compute Scalar" && !op.Actual || op.isExchange() && op.NeverRan() ||
-		op.Physical == "Batch Hash Table Build"
+	isDeferred := op.Physical == "Compute Scalar" && !op.Actual
+	isBatchHelper := op.isExchange() && op.NeverRan() || op.Physical == "Batch Hash Table Build"
+	return isDeferred || isBatchHelper
 }
 
 func (op *Operator) takeCountsOf(input *Operator) {

@@ -37,10 +37,13 @@ type StatementDigest struct {
 // Detail is how much of a plan a digest keeps.
 type Detail struct{ findingsPerRule, operators, text, condition int }
 
+// anyLength is no limit on a text. It leaves room for shorten.OneLine to add 1.
+const anyLength = math.MaxInt - 1
+
 // The levels of detail.
 var (
 	Brief = Detail{findingsPerRule: 3, operators: 22, text: 200, condition: 90}
-	Whole = Detail{math.MaxInt, math.MaxInt, math.MaxInt - 1, math.MaxInt - 1}
+	Whole = Detail{findingsPerRule: math.MaxInt, operators: math.MaxInt, text: anyLength, condition: anyLength}
 )
 
 // Findings lists every finding, the worst first.
@@ -150,7 +153,9 @@ func (s *Statement) Summary() string {
 	add(s.Elapsed, millis(s.Elapsed))
 	add(s.CPU, "CPU "+millis(s.CPU))
 	add(s.Reads, num(s.Reads)+" reads")
-	add(dop-1, "DOP "+num(dop))
+	if dop > 1 {
+		parts = append(parts, "DOP "+num(dop))
+	}
 	add(grant, "grant "+size(grant))
 	for _, wait := range s.longestWaits() {
 		add(wait.Number("WaitTimeMs"), wait.Attr("WaitType")+" "+millis(wait.Number("WaitTimeMs")))
@@ -187,28 +192,48 @@ func (s *Statement) parameters() string {
 
 // shown picks the operators with a finding, then the costliest, each with the joins above it.
 func (s *Statement) shown(limit int) map[*Operator]bool {
-	shown := map[*Operator]bool{}
-	flagged := map[*Operator]float64{}
+	// A finding ranks its operator by severity. Even the mildest adds a little.
+	boost := map[*Operator]float64{}
 	for _, f := range s.Findings {
-		flagged[f.Operator] = max(flagged[f.Operator], float64(f.Severity)+0.1)
+		boost[f.Operator] = max(boost[f.Operator], float64(f.Severity)+0.1)
 	}
-	ranked := slices.SortedStableFunc(slices.Values(s.Operators), func(a, b *Operator) int { return cmp.Compare(flagged[b]+b.Share, flagged[a]+a.Share) })
+	ranked := slices.Clone(s.Operators)
+	slices.SortStableFunc(ranked, func(a, b *Operator) int { return cmp.Compare(boost[b]+b.Share, boost[a]+a.Share) })
+
+	shown := map[*Operator]bool{}
+	crowded := len(s.Operators) > limit
 	for _, op := range ranked {
 		if len(shown) >= limit {
 			break
 		}
-		minor := flagged[op] == 0 && op.Share < 0.01 && (op.Parent != nil || len(op.Children) == 1 && op.Physical == "Compute Scalar") && (op.object == nil || len(s.Operators) > limit)
-		if limit != Whole.operators && minor {
+		if limit != Whole.operators && boost[op] == 0 && op.isMinor(crowded) {
 			continue
 		}
 		shown[op] = true
-		for up, added := op.Parent, 0; up != nil && added < 3; up = up.Parent {
-			if len(up.Children) > 1 {
-				shown[up], added = true, added+1
-			}
+		for _, join := range op.joinsAbove(3) {
+			shown[join] = true
 		}
 	}
 	return shown
+}
+
+// isMinor reports whether a brief tree can do without the operator. The root stays, unless it only
+// computes values. So does one that touches a table, unless the tree is crowded.
+func (op *Operator) isMinor(crowded bool) bool {
+	onlyComputes := len(op.Children) == 1 && op.Physical == "Compute Scalar"
+	keptAsRoot := op.Parent == nil && !onlyComputes
+	keptForTable := op.object != nil && !crowded
+	return op.Share < 0.01 && !keptAsRoot && !keptForTable
+}
+
+// joinsAbove lists the nearest ancestors that have several inputs.
+func (op *Operator) joinsAbove(most int) (joins []*Operator) {
+	for up := op.Parent; up != nil && len(joins) < most; up = up.Parent {
+		if len(up.Children) > 1 {
+			joins = append(joins, up)
+		}
+	}
+	return joins
 }
 
 func (s *Statement) tree(detail Detail) (lines []string) {
@@ -216,7 +241,8 @@ func (s *Statement) tree(detail Detail) (lines []string) {
 	shown := s.shown(detail.operators)
 	depths := make(map[*Operator]int, len(s.Operators))
 	for _, op := range s.Operators {
-		if depths[op] = depths[op.Parent]; shown[op] {
+		depths[op] = depths[op.Parent]
+		if shown[op] {
 			lines = append(lines, strings.Repeat(" ", min(depths[op], deepest))+op.line(detail.condition))
 			depths[op]++
 		}
@@ -228,7 +254,8 @@ func (s *Statement) tree(detail Detail) (lines []string) {
 }
 
 func (op *Operator) line(longestCondition int) string {
-	parts := []string{fmt.Sprint("#", op.ID), op.Name(), op.Object(), percent(op.Share), op.Counts(), shorten.OneLine(op.Condition(), longestCondition)}
+	condition := shorten.OneLine(op.Condition(), longestCondition)
+	parts := []string{fmt.Sprint("#", op.ID), op.Name(), op.Object(), percent(op.Share), op.Counts(), condition}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
 }
 

@@ -10,11 +10,17 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
-const quotedName = `\[(?:[^\]]|\]\])*\]`
+// Parts of patterns. The engine writes a column as [db].[schema].[table].[column] as [alias].[column].
+const (
+	stringLiteral = `'[^']*'`
+	quotedName    = `\[(?:[^\]]|\]\])*\]`
+	fullColumn    = `(?:` + quotedName + `\.){2,4}` + quotedName
+	columnAlias   = `(?: as (?:` + quotedName + `\.)?` + quotedName + `)?`
+)
 
 var (
-	// The engine writes a column as [db].[schema].[table].[column] as [alias].[column].
-	longColumn = lazyregexp.New(`'[^']*'|(?:` + quotedName + `\.){2,4}` + quotedName + `(?: as (?:` + quotedName + `\.)?` + quotedName + `)?|` + quotedName)
+	// Strings are matched only so that brackets inside them are left alone.
+	longColumn = lazyregexp.New(stringLiteral + `|` + fullColumn + columnAlias + `|` + quotedName)
 	namePart   = lazyregexp.New(quotedName)
 	// A temporary table's name is padded to 128 characters.
 	padding = lazyregexp.New(`_{20,}[0-9A-F]{12}`)
@@ -77,7 +83,8 @@ func columnsOf(n *xmltree.Node) (names []string) {
 	seen := map[string]bool{}
 	for ref := range n.Find("ColumnReference") {
 		if name := ref.Attr("Column"); isTableColumn(ref) && !seen[name] {
-			names, seen[name] = append(names, name), true
+			names = append(names, name)
+			seen[name] = true
 		}
 	}
 	return names
@@ -86,7 +93,8 @@ func columnsOf(n *xmltree.Node) (names []string) {
 // owns reports whether a column belongs to the table that the operator reads. On the inner side
 // of a join, other tables' columns are only parameters.
 func (op *Operator) owns(ref *xmltree.Node) bool {
-	return isTableColumn(ref) && unquote(ref.Attr("Table")) == unquote(op.object.Attr("Table")) && ref.Attr("Alias") == op.object.Attr("Alias")
+	sameTable := unquote(ref.Attr("Table")) == unquote(op.object.Attr("Table"))
+	return isTableColumn(ref) && sameTable && ref.Attr("Alias") == op.object.Attr("Alias")
 }
 
 // ownColumnIn names the first of the operator's own columns under a node, or is "".

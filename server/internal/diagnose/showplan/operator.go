@@ -22,7 +22,10 @@ type Operator struct {
 	Cost, Time, Share float64
 	Reads             float64
 
-	elem, detail, object               *xmltree.Node
+	elem   *xmltree.Node // its RelOp element
+	detail *xmltree.Node // the child of elem that describes it, such as IndexScan
+	object *xmltree.Node // the table or index that it touches, or nil
+
 	rebinds, rewinds                   float64
 	elapsed, subtreeCost, subtreeShare float64
 
@@ -31,12 +34,14 @@ type Operator struct {
 	runsPerThread bool // each thread runs it alone
 	broadcast     bool // each thread has all its rows
 	stoppedEarly  bool // its reader did not ask for all its rows
-	withheld      bool // having fewer rows than estimated says nothing against the estimate
+	withheld      bool // see withholdsRows
 	unseekable    bool // a rule has found that its filter cannot be sought
 }
 
 // bookkeeping are the children of a RelOp other than the one that describes it.
-var bookkeeping = []string{"OutputList", "Warnings", "MemoryFractions", "RunTimeInformation", "RunTimePartitionSummary", "InternalInfo"}
+var bookkeeping = []string{
+	"OutputList", "Warnings", "MemoryFractions", "RunTimeInformation", "RunTimePartitionSummary", "InternalInfo",
+}
 
 func (s *Statement) addOperator(n *xmltree.Node, parent *Operator) {
 	op := &Operator{
@@ -101,6 +106,7 @@ func (op *Operator) isJoin() bool { return strings.HasSuffix(op.Logical, "Join")
 
 func (op *Operator) tableRows() float64 { return op.elem.Number("TableCardinality") }
 
+// child is input i, or an empty operator if there is none.
 func (op *Operator) child(i int) *Operator {
 	if i < len(op.Children) {
 		return op.Children[i]
@@ -108,21 +114,34 @@ func (op *Operator) child(i int) *Operator {
 	return new(Operator)
 }
 
-// source skips the operators that only pass rows on.
-func (op *Operator) source() *Operator {
+// producer skips the operators that only pass rows on, and returns the one that makes them.
+func (op *Operator) producer() *Operator {
 	for len(op.Children) == 1 && (op.Physical == "Compute Scalar" || op.isExchange()) {
 		op = op.Children[0]
 	}
 	return op
 }
 
-// predicate is the filter that the operator applies to each row. A bitmap probe is the engine's own.
+// predicate is the filter that the operator applies to each row. It is nil if the filter only probes
+// bitmaps, since the engine adds those itself.
 func (op *Operator) predicate() *xmltree.Node {
-	p := cmp.Or(op.detail.Child("Predicate", "ScalarOperator"), op.detail.Child("ProbeResidual", "ScalarOperator"), op.detail.Child("Residual", "ScalarOperator"))
-	if text := p.Attr("ScalarString"); strings.HasPrefix(text, "PROBE(") && !strings.Contains(strings.ReplaceAll(text, " AND PROBE(", ""), " AND ") {
+	filter := cmp.Or(
+		op.detail.Child("Predicate", "ScalarOperator"),
+		op.detail.Child("ProbeResidual", "ScalarOperator"),
+		op.detail.Child("Residual", "ScalarOperator"),
+	)
+	if onlyProbes(filter.Attr("ScalarString")) {
 		return nil
 	}
-	return p
+	return filter
+}
+
+func onlyProbes(filter string) bool {
+	if !strings.HasPrefix(filter, "PROBE(") {
+		return false
+	}
+	otherTerms := strings.ReplaceAll(filter, " AND PROBE(", "")
+	return !strings.Contains(otherTerms, " AND ")
 }
 
 // Table is the table that the operator touches, as schema.name.

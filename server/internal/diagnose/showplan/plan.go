@@ -13,7 +13,7 @@ import (
 // Root is the name of a plan's root element.
 const Root = "ShowPlanXML"
 
-// ErrEmpty refuses a plan of nothing.
+// ErrEmpty is the error for a plan without statements.
 var ErrEmpty = errors.New("the plan holds no statement")
 
 // Plan is a parsed and analysed plan.
@@ -26,21 +26,24 @@ type Plan struct {
 
 // Statement is one statement, with its plan if it has one.
 type Statement struct {
-	Number    int
-	Text      string
-	Module    string // the procedure or function that it is in
-	Cost      float64
-	Operators []*Operator // parents first
-	Findings  []Located
-	// Actual: it has run-time counts. Timed: its operators have times, too.
-	Actual, Timed      bool
-	Elapsed, CPU       float64 // ms
-	Reads              float64 // logical
-	elem, plan, cursor *xmltree.Node
-	hasTimes           bool            // its operators were timed, however short the times
-	operatorTime       float64         // ms; what the shares of a timed statement are of
-	worstEstimate      float64         // how many times off
-	sniffed            map[string]bool // the parameters that ran with another value than they were compiled for
+	Number       int
+	Text         string
+	Module       string // the procedure or function that it is in
+	Cost         float64
+	Operators    []*Operator // parents first
+	Findings     []Located
+	Actual       bool    // it has run-time counts
+	Timed        bool    // its operators' times are long enough to compare
+	Elapsed, CPU float64 // ms
+	Reads        float64 // logical
+
+	elem          *xmltree.Node   // its Stmt... element
+	plan          *xmltree.Node   // its QueryPlan element, or nil
+	cursor        *xmltree.Node   // its CursorPlan element, or nil
+	hasTimes      bool            // its operators were timed, however short the times
+	operatorTime  float64         // the sum of the operators' own times, in ms
+	worstEstimate float64         // the largest estimateError of its operators
+	sniffed       map[string]bool // the parameters that ran with another value than they were compiled for
 }
 
 // Parse reads a plan's XML, and applies the rules.
@@ -78,21 +81,19 @@ func (p *Plan) Append(next *Plan) {
 
 // walk finds statements at any depth: in conditions, cursors, procedures and functions.
 func (p *Plan) walk(n *xmltree.Node, s *Statement, module string) {
-	add := func(next Statement) {
-		next.Number = len(p.Statements) + 1
-		s = &next
-		p.Statements = append(p.Statements, s)
-	}
 	switch {
 	case strings.HasPrefix(n.Name, "Stmt"):
-		if add(Statement{Text: n.Attr("StatementText"), Module: module, elem: n, cursor: n.Child("CursorPlan")}); s.Text != "" {
+		s = &Statement{Text: n.Attr("StatementText"), Module: module, elem: n, cursor: n.Child("CursorPlan")}
+		p.add(s)
+		if s.Text != "" {
 			p.StatementCount++
 		}
 	case n.Name == "StoredProc" || n.Name == "UDF":
 		module = tidy(n.Attr("ProcName"))
 	case n.Name == "QueryPlan" && s != nil:
-		if s.plan != nil {
-			add(Statement{Text: s.Text, Module: module, elem: s.elem})
+		if s.plan != nil { // a cursor has several plans, and each becomes a statement
+			s = &Statement{Text: s.Text, Module: module, elem: s.elem}
+			p.add(s)
 		}
 		s.plan = n
 		for root := range n.Find("RelOp") {
@@ -105,6 +106,12 @@ func (p *Plan) walk(n *xmltree.Node, s *Statement, module string) {
 	}
 }
 
+func (p *Plan) add(s *Statement) {
+	s.Number = len(p.Statements) + 1
+	p.Statements = append(p.Statements, s)
+}
+
+// measure works out the statement's totals and each operator's share. It goes backward, so children come first.
 func (s *Statement) measure() {
 	var totalCost float64
 	for _, op := range slices.Backward(s.Operators) {
@@ -154,7 +161,8 @@ func (s *Statement) slight() bool {
 	if s.plan.Child("QueryTimeStats") != nil || s.Timed {
 		return s.Elapsed < 50
 	}
-	return s.Cost < 0.5 && !slices.ContainsFunc(s.Operators, func(op *Operator) bool { return op.RowsRead >= 10_000 })
+	readsMany := func(op *Operator) bool { return op.RowsRead >= manyRows }
+	return s.Cost < 0.5 && !slices.ContainsFunc(s.Operators, readsMany)
 }
 
 // Costliest orders the statements that have a plan, by time if they ran, else by cost.

@@ -15,7 +15,7 @@ type Rule struct {
 	finding.Rule
 	statement func(*scope)
 	operator  func(*scope, *Operator)
-	// evenIfSlight: it is reported even for a statement that costs next to nothing.
+	// evenIfSlight has the rule applied even to a statement that costs next to nothing.
 	evenIfSlight bool
 }
 
@@ -75,7 +75,7 @@ func (s *Statement) place(op *Operator) string {
 // advise puts advice that fits the evidence, if there is any, in place of the rule's own.
 func advise(f *finding.Finding, advice string) { f.Advice = cmp.Or(advice, f.Advice) }
 
-// share words a share of the statement.
+// share puts a share of the statement into words, such as "40% of the time".
 func (c *scope) share(share float64) string {
 	switch {
 	case !c.Timed:
@@ -86,7 +86,8 @@ func (c *scope) share(share float64) string {
 	return percent(share) + " of the time"
 }
 
-// grade is how much a share of this statement matters. Nothing in a short one is critical.
+// grade is the severity of a fault that takes this share of the statement. In a short statement
+// it is never critical.
 func (c *scope) grade(share float64) finding.Severity {
 	severity := finding.Grade(share, 0.1, 0.5)
 	if c.Timed && c.Elapsed < 1000 || !c.Timed && c.Cost < 50 {
@@ -95,15 +96,14 @@ func (c *scope) grade(share float64) finding.Severity {
 	return severity
 }
 
-func rule(id, when, advice string) finding.Rule {
-	return finding.Rule{ID: id, When: when, Advice: advice}
-}
-
 var (
 	num     = finding.Number
 	millis  = finding.Millis
 	size    = finding.Kilobytes
 	percent = finding.Percent
 )
+
+// neverCritical is a threshold for finding.Grade that no real value reaches.
+const neverCritical = 1e100
 
 func excerpt(expression string) string { return shorten.OneLine(expression, 140) }

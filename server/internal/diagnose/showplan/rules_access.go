@@ -9,38 +9,130 @@ import (
 )
 
 var accessRules = []Rule{
-	{Rule: rule("key-lookup", "100 or more key lookups that take 5% of the statement",
-		"Add these columns to the index that feeds the lookup, or stop selecting them."), operator: lookup("Key Lookup"), evenIfSlight: true},
-	{Rule: rule("rid-lookup", "The same on a heap",
-		"Add these columns to the index that feeds the lookup, and consider a clustered index."), operator: lookup("RID Lookup"), evenIfSlight: true},
-	{Rule: rule("seek-with-filter", "The same for a seek that keeps under 5%",
-		"The seek is too wide: put the filtered columns in the index's key."), operator: seekWithFilter},
-	{Rule: rule("costly-scan", "An unfiltered scan of 100,000 rows takes half of the statement",
-		"If all rows are needed, a narrower or a columnstore index reads less."), operator: costlyScan},
-	{Rule: rule("function-on-column", "A scan filters on a function of a column, or on arithmetic with it",
-		"Leave the column bare and move the work to the other side, or index a computed column."), operator: unsargable(isFunction)},
-	{Rule: rule("isnull-on-column", "A scan filters on ISNULL of a column",
-		"Write it as column = value OR column IS NULL."), operator: unsargable(isNullTest)},
-	{Rule: rule("case-on-column", "A scan filters on a CASE or COALESCE of a column",
-		"Write it with AND and OR on the bare column."), operator: unsargable(func(n *xmltree.Node) bool { return n.Name == "IF" })},
-	{Rule: rule("conversion-on-column", "A scan converts the column that it filters on",
-		"Convert the value to the column's type instead."), operator: unsargable(func(n *xmltree.Node) bool { return n.Name == "Convert" })},
-	{Rule: rule("leading-wildcard", "A scan filters with LIKE '%...'",
-		"No index can seek this. Anchor the pattern, or use full-text search."), operator: leadingWildcard},
-	{Rule: rule("catch-all-predicate", "A scan filters on column = @p OR @p IS NULL",
-		"Add OPTION (RECOMPILE), or build the statement from the filters in use."), operator: catchAll},
+	{
+		Rule: finding.Rule{
+			ID:     "key-lookup",
+			When:   "100 or more key lookups that take 5% of the statement",
+			Advice: "Add these columns to the index that feeds the lookup, or stop selecting them.",
+		},
+		operator:     lookup("Key Lookup"),
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "rid-lookup",
+			When:   "The same on a heap",
+			Advice: "Add these columns to the index that feeds the lookup, and consider a clustered index.",
+		},
+		operator:     lookup("RID Lookup"),
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "seek-with-filter",
+			When:   "The same for a seek that keeps under 5%",
+			Advice: "The seek is too wide: put the filtered columns in the index's key.",
+		},
+		operator: seekWithFilter,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "costly-scan",
+			When:   "An unfiltered scan of 100,000 rows takes half of the statement",
+			Advice: "If all rows are needed, a narrower or a columnstore index reads less.",
+		},
+		operator: costlyScan,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "function-on-column",
+			When:   "A scan filters on a function of a column, or on arithmetic with it",
+			Advice: "Leave the column bare and move the work to the other side, or index a computed column.",
+		},
+		operator: unsargable(isFunction),
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "isnull-on-column",
+			When:   "A scan filters on ISNULL of a column",
+			Advice: "Write it as column = value OR column IS NULL.",
+		},
+		operator: unsargable(isNullTest),
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "case-on-column",
+			When:   "A scan filters on a CASE or COALESCE of a column",
+			Advice: "Write it with AND and OR on the bare column.",
+		},
+		operator: unsargable(isCase),
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "conversion-on-column",
+			When:   "A scan converts the column that it filters on",
+			Advice: "Convert the value to the column's type instead.",
+		},
+		operator: unsargable(isConversion),
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "leading-wildcard",
+			When:   "A scan filters with LIKE '%...'",
+			Advice: "No index can seek this. Anchor the pattern, or use full-text search.",
+		},
+		operator: leadingWildcard,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "catch-all-predicate",
+			When:   "A scan filters on column = @p OR @p IS NULL",
+			Advice: "Add OPTION (RECOMPILE), or build the statement from the filters in use.",
+		},
+		operator: catchAll,
+	},
 	// This one comes after the rules on a filter's form, since its advice depends on them.
-	{Rule: rule("scan-with-filter",
-		"A scan reads 10,000 rows, keeps under 20%, and takes 10% of the statement; critical at 90%",
-		"An index that leads with the filtered columns would read only what is kept."), operator: scanWithFilter},
-	{Rule: rule("mismatched-range-seek", "A seek goes through a range, because types differ",
-		"Give the value the column's type; most often nvarchar is compared with varchar."), operator: mismatchedSeek, evenIfSlight: true},
-	{Rule: rule("late-filter", "A filter drops 90% of 10,000 rows after they were joined, sorted or numbered",
-		"Filter earlier: before an outer join or a window function, or with NOT EXISTS."), operator: lateFilter},
-	{Rule: rule("top-above-scan", "A Top sits on a scan that reads 10,000 rows and 10x what is returned",
-		"The plan counts on an early match. An index on the filter and the order makes that true."), operator: topAboveScan},
-	{Rule: rule("costly-sort", "A sort of 100,000 rows takes 40% of the statement",
-		"An index in this order removes the sort; otherwise sort fewer or narrower rows."), operator: costlySort},
+	{
+		Rule: finding.Rule{
+			ID:     "scan-with-filter",
+			When:   "A scan reads 10,000 rows, keeps under 20%, and takes 10% of the statement; critical at 90%",
+			Advice: "An index that leads with the filtered columns would read only what is kept.",
+		},
+		operator: scanWithFilter,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "mismatched-range-seek",
+			When:   "A seek goes through a range, because types differ",
+			Advice: "Give the value the column's type; most often nvarchar is compared with varchar.",
+		},
+		operator:     mismatchedSeek,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "late-filter",
+			When:   "A filter drops 90% of 10,000 rows after they were joined, sorted or numbered",
+			Advice: "Filter earlier: before an outer join or a window function, or with NOT EXISTS.",
+		},
+		operator: lateFilter,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "top-above-scan",
+			When:   "A Top sits on a scan that reads 10,000 rows and 10x what is returned",
+			Advice: "The plan counts on an early match. An index on the filter and the order makes that true.",
+		},
+		operator: topAboveScan,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "costly-sort",
+			When:   "A sort of 100,000 rows takes 40% of the statement",
+			Advice: "An index in this order removes the sort; otherwise sort fewer or narrower rows.",
+		},
+		operator: costlySort,
+	},
 }
 
 const manyRows = 10_000
@@ -57,6 +149,7 @@ func lookup(physical string) func(*scope, *Operator) {
 	}
 }
 
+// reportWaste reports a costly read whose filter keeps less than mostKept of its rows.
 func (c *scope) reportWaste(op *Operator, mostKept float64, severity finding.Severity) {
 	if op.predicate() == nil || op.RowsRead < manyRows || op.Rows >= op.RowsRead*mostKept || op.Share < 0.1 {
 		return
@@ -74,15 +167,17 @@ func (c *scope) reportUnseekable(op *Operator, evidence string, args ...any) {
 	c.report(op, c.grade(op.Share), evidence, args...)
 }
 
+// thinnedByBitmap reports whether a bitmap dropped some of the rows counted. The filter is not to blame for those.
+func (op *Operator) thinnedByBitmap() bool { return op.Actual && op.probesBitmap() }
+
 func scanWithFilter(c *scope, op *Operator) {
-	// Rows that a bitmap drops are not the filter's doing.
-	if op.isScan() && (!op.Actual || !op.probesBitmap()) {
+	if op.isScan() && !op.thinnedByBitmap() {
 		c.reportWaste(op, 0.2, min(c.grade(op.Share), finding.Grade(op.Share, 0, 0.9)))
 	}
 }
 
 func seekWithFilter(c *scope, op *Operator) {
-	if op.isSeek() && (!op.Actual || !op.probesBitmap()) {
+	if op.isSeek() && !op.thinnedByBitmap() {
 		c.reportWaste(op, 0.05, c.grade(op.Share))
 	}
 }
@@ -98,8 +193,18 @@ func functionName(n *xmltree.Node) string { return strings.ToLower(n.Attr("Funct
 func isNullTest(n *xmltree.Node) bool { return functionName(n) == "isnull" }
 
 func isFunction(n *xmltree.Node) bool {
-	return n.Name == "Arithmetic" && !strings.HasPrefix(n.Attr("Operation"), "BIT_") || n.Name == "UserDefinedFunction" || n.Name == "Intrinsic" && !isNullTest(n)
+	switch n.Name {
+	case "Arithmetic":
+		return !strings.HasPrefix(n.Attr("Operation"), "BIT_")
+	case "Intrinsic":
+		return !isNullTest(n)
+	}
+	return n.Name == "UserDefinedFunction"
 }
+
+func isCase(n *xmltree.Node) bool { return n.Name == "IF" }
+
+func isConversion(n *xmltree.Node) bool { return n.Name == "Convert" }
 
 // worthASeek is a scan big enough for its filter's form to matter.
 func (op *Operator) worthASeek() bool {
@@ -177,7 +282,8 @@ func mismatchedSeek(c *scope, op *Operator) {
 			if !c.slight() && op.Parent != nil && op.Parent.subtreeShare >= 0.5 {
 				severity = finding.Warning
 			}
-			c.report(op, severity, "A seek's range comes from %s, which also blurs its estimate.", call.Attr("FunctionName"))
+			c.report(op, severity, "A seek's range comes from %s, which also blurs its estimate.",
+				call.Attr("FunctionName"))
 			return
 		}
 	}
@@ -188,7 +294,7 @@ func lateFilter(c *scope, op *Operator) {
 		return
 	}
 	// A filter on an aggregate is HAVING, which cannot come earlier.
-	input := op.child(0).source()
+	input := op.child(0).producer()
 	if len(input.Children) == 0 || input.Logical == "Aggregate" {
 		return
 	}
@@ -205,7 +311,7 @@ func lateFilter(c *scope, op *Operator) {
 }
 
 func topAboveScan(c *scope, op *Operator) {
-	scan := op.child(0).source()
+	scan := op.child(0).producer()
 	if op.Physical != "Top" || !scan.isScan() || scan.predicate() == nil {
 		return
 	}
@@ -221,7 +327,7 @@ func costlySort(c *scope, op *Operator) {
 	if op.Physical != "Sort" || op.Runs >= 2 || op.elem.Child("Warnings") != nil {
 		return
 	}
-	if rows := op.child(0).source().Rows; rows >= 100_000 && op.Share >= 0.4 {
+	if rows := op.child(0).producer().Rows; rows >= 100_000 && op.Share >= 0.4 {
 		c.report(op, min(c.grade(op.Share), finding.Warning), "Sorts %s rows %s, %s.",
 			num(rows), excerpt(op.Condition()), c.share(op.Share))
 	}

@@ -10,20 +10,65 @@ import (
 )
 
 var codeRules = []Rule{
-	{Rule: rule("scalar-function", "A scalar function is called for 100 rows or more",
-		"It runs once for each row, its cost is hidden, and it prevents parallelism. Inline its logic."), operator: scalarFunction, evenIfSlight: true},
-	{Rule: rule("scalar-function-time", "Scalar functions took time; critical at 1 s",
-		"Rewrite them as inline table functions, called with APPLY."), statement: scalarFunctionTime},
-	{Rule: rule("dynamic-cursor", "A cursor is dynamic",
-		"Declare it LOCAL STATIC or FAST_FORWARD, or replace it with one statement."), statement: dynamicCursor, evenIfSlight: true},
-	{Rule: rule("remote-query", "Rows come from a linked server, or go to one",
-		"Filter on the remote side, and copy what is needed into a #temp table once."), operator: remoteQuery, evenIfSlight: true},
-	{Rule: rule("forced-index", "A hint forces an index, a seek or a scan",
-		"Try it without the hint: the data may have outgrown it."), operator: forcedIndex},
-	{Rule: rule("forced-plan", "A plan guide or Query Store forces the plan",
-		"Changing indexes or statistics will not change it until it is unforced."), statement: forcedPlan},
-	{Rule: rule("many-indexes-modified", "One statement maintains 5 or more indexes of a table",
-		"Each adds to every write. See whether all of them are read."), statement: manyIndexesModified},
+	{
+		Rule: finding.Rule{
+			ID:     "scalar-function",
+			When:   "A scalar function is called for 100 rows or more",
+			Advice: "It runs once for each row, its cost is hidden, and it prevents parallelism. Inline its logic.",
+		},
+		operator:     scalarFunction,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "scalar-function-time",
+			When:   "Scalar functions took time; critical at 1 s",
+			Advice: "Rewrite them as inline table functions, called with APPLY.",
+		},
+		statement: scalarFunctionTime,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "dynamic-cursor",
+			When:   "A cursor is dynamic",
+			Advice: "Declare it LOCAL STATIC or FAST_FORWARD, or replace it with one statement.",
+		},
+		statement:    dynamicCursor,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "remote-query",
+			When:   "Rows come from a linked server, or go to one",
+			Advice: "Filter on the remote side, and copy what is needed into a #temp table once.",
+		},
+		operator:     remoteQuery,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "forced-index",
+			When:   "A hint forces an index, a seek or a scan",
+			Advice: "Try it without the hint: the data may have outgrown it.",
+		},
+		operator: forcedIndex,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "forced-plan",
+			When:   "A plan guide or Query Store forces the plan",
+			Advice: "Changing indexes or statistics will not change it until it is unforced.",
+		},
+		statement: forcedPlan,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "many-indexes-modified",
+			When:   "One statement maintains 5 or more indexes of a table",
+			Advice: "Each adds to every write. See whether all of them are read.",
+		},
+		statement: manyIndexesModified,
+	},
 }
 
 // hasHint reports whether the statement has these words in a row, outside strings and comments.
@@ -41,7 +86,7 @@ func (s *Statement) hasHint(words ...string) bool {
 }
 
 func scalarFunction(c *scope, op *Operator) {
-	rows := max(op.RowsRead, op.child(0).source().Rows)
+	rows := max(op.RowsRead, op.child(0).producer().Rows)
 	if call := op.detail.First("UserDefinedFunction"); call != nil && rows >= 100 && !call.Flag("IsClrFunction") {
 		c.report(op, finding.Warning, "%s is called for about %s rows.", tidy(call.Attr("FunctionName")), num(rows))
 	}
@@ -49,7 +94,8 @@ func scalarFunction(c *scope, op *Operator) {
 
 func scalarFunctionTime(c *scope) {
 	if ms := c.plan.Child("QueryTimeStats").Number("UdfElapsedTime"); ms > 0 && ms >= c.Elapsed/10 {
-		c.report(nil, finding.Grade(ms, 0, 1000), "%s of the %s was spent in scalar functions.", millis(ms), millis(c.Elapsed))
+		c.report(nil, finding.Grade(ms, 0, 1000), "%s of the %s was spent in scalar functions.",
+			millis(ms), millis(c.Elapsed))
 	}
 }
 
@@ -61,7 +107,9 @@ func dynamicCursor(c *scope) {
 
 func remoteQuery(c *scope, op *Operator) {
 	if strings.HasPrefix(op.Physical, "Remote ") {
-		c.report(op, finding.Grade(max(op.Rows, 100*op.Runs), manyRows, 1e100), "%s rows in %s call(s) to [%s].",
+		const rowsPerCall = 100 // a round trip costs about as much as this many rows
+		load := max(op.Rows, rowsPerCall*op.Runs)
+		c.report(op, finding.Grade(load, manyRows, neverCritical), "%s rows in %s call(s) to [%s].",
 			num(op.Rows), num(op.Runs), op.detail.Attr("RemoteSource"))
 	}
 }
@@ -69,7 +117,10 @@ func remoteQuery(c *scope, op *Operator) {
 func forcedIndex(c *scope, op *Operator) {
 	// The engine sets these flags on its own reads too, so the statement must hold a hint.
 	forced := op.detail.Flag("ForcedIndex") || op.detail.Flag("ForceSeek") || op.detail.Flag("ForceScan")
-	if forced && op.Physical != "Key Lookup" && (c.hasHint("INDEX") || c.hasHint("FORCESEEK") || c.hasHint("FORCESCAN")) {
+	if !forced || op.Physical == "Key Lookup" {
+		return
+	}
+	if c.hasHint("INDEX") || c.hasHint("FORCESEEK") || c.hasHint("FORCESCAN") {
 		c.report(op, finding.Info, "A hint chose %s, %s.", op.Object(), c.share(op.Share))
 	}
 }

@@ -13,26 +13,87 @@ import (
 
 // What the engine itself reports is always a finding; only its severity is ours.
 var engineRules = []Rule{
-	{Rule: rule("missing-index", "The engine asks for an index",
-		"Extending an index that exists often beats adding one. "+buildBlocks),
-		evenIfSlight: true, statement: missingIndex},
-	{Rule: rule("weak-missing-index", "That request has an impact under 25%, over 4 keys or over 5 includes",
-		"Do not create it as given; keep the selective keys and the columns really needed."), evenIfSlight: true, statement: weakMissingIndex},
-	{Rule: rule("overlapping-missing-indexes", "Several requests for one table",
-		"One index may serve them all."), evenIfSlight: true, statement: overlappingMissingIndexes},
-	{Rule: rule("implicit-conversion", "A conversion affects a seek or an estimate",
-		"Give the parameter or the joined column the same type as this column."), evenIfSlight: true, statement: implicitConversion},
-	{Rule: rule("no-join-predicate", "A join has no predicate",
-		"Look for a missing ON condition."), evenIfSlight: true, statement: noJoinPredicate},
-	{Rule: rule("no-statistics", "A column has no statistics",
-		"Create them, or turn on AUTO_CREATE_STATISTICS."), evenIfSlight: true, statement: noStatistics},
-	{Rule: rule("unmatched-filtered-index", "A filtered index could not be used",
-		"Compare with a literal instead of a parameter, or add OPTION (RECOMPILE)."), evenIfSlight: true, statement: unmatchedIndex},
-	{Rule: rule("spill", "An operator spilled to tempdb; graded by its share of the time",
-		"Compare its rows with their estimate, carry narrower columns, or supply the order from an index."),
-		evenIfSlight: true, statement: spill},
-	{Rule: rule("waits", "A wait of 100 ms and 10% of the time",
-		"This time is spent waiting, not in the operators' own work."), statement: significantWaits},
+	{
+		Rule: finding.Rule{
+			ID:   "missing-index",
+			When: "The engine asks for an index",
+			Advice: "Extending an index that exists often beats adding one. " +
+				buildBlocks,
+		},
+		statement:    missingIndex,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "weak-missing-index",
+			When:   "That request has an impact under 25%, over 4 keys or over 5 includes",
+			Advice: "Do not create it as given; keep the selective keys and the columns really needed.",
+		},
+		statement:    weakMissingIndex,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "overlapping-missing-indexes",
+			When:   "Several requests for one table",
+			Advice: "One index may serve them all.",
+		},
+		statement:    overlappingMissingIndexes,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "implicit-conversion",
+			When:   "A conversion affects a seek or an estimate",
+			Advice: "Give the parameter or the joined column the same type as this column.",
+		},
+		statement:    implicitConversion,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "no-join-predicate",
+			When:   "A join has no predicate",
+			Advice: "Look for a missing ON condition.",
+		},
+		statement:    noJoinPredicate,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "no-statistics",
+			When:   "A column has no statistics",
+			Advice: "Create them, or turn on AUTO_CREATE_STATISTICS.",
+		},
+		statement:    noStatistics,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "unmatched-filtered-index",
+			When:   "A filtered index could not be used",
+			Advice: "Compare with a literal instead of a parameter, or add OPTION (RECOMPILE).",
+		},
+		statement:    unmatchedIndex,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "spill",
+			When:   "An operator spilled to tempdb; graded by its share of the time",
+			Advice: "Compare its rows with their estimate, carry narrower columns, or supply the order from an index.",
+		},
+		statement:    spill,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "waits",
+			When:   "A wait of 100 ms and 10% of the time",
+			Advice: "This time is spent waiting, not in the operators' own work.",
+		},
+		statement: significantWaits,
+	},
 }
 
 // warnings yields each Warnings element, with its operator if it has one.
@@ -63,7 +124,8 @@ func implicitConversion(c *scope) {
 	if len(seeks) > 0 {
 		c.report(nil, finding.Warning, "May prevent a seek: %s.", finding.List(slices.Compact(seeks), 3))
 	} else if len(estimates) > 0 {
-		c.report(nil, finding.Info, "May affect an estimate, unless it is only output: %s.", finding.List(slices.Compact(estimates), 2))
+		c.report(nil, finding.Info, "May affect an estimate, unless it is only output: %s.",
+			finding.List(slices.Compact(estimates), 2))
 	}
 }
 
@@ -76,8 +138,8 @@ func noJoinPredicate(c *scope) {
 			c.report(nil, finding.Info, "The engine reports a join without a predicate.")
 			continue
 		}
-		outer := op.child(0).source().Rows
-		inner := op.child(1).source().Rows / max(op.child(1).source().Runs, 1)
+		outer := op.child(0).producer().Rows
+		inner := op.child(1).producer().Rows / max(op.child(1).producer().Runs, 1)
 		f := c.report(op, finding.Info, "%s rows are joined to %s each.", num(outer), num(inner))
 		switch {
 		case op.detail.Child("OuterReferences") != nil:

@@ -11,33 +11,102 @@ import (
 )
 
 var estimateRules = []Rule{
-	{Rule: rule("bad-estimate", "Rows are 10x off where the error starts, and a spill, loop or memory grant suffers; critical at 100x",
-		"Update the statistics, simplify the predicate, or put this step's result in a #temp table."), operator: badEstimate},
-	{Rule: rule("default-guess", "The estimate is a fixed guess (30%, 16.4%, 10%, 9%) of 100,000 rows",
-		"Statistics were not used. Compare the bare column with a literal or a parameter."), operator: defaultGuess},
-	{Rule: rule("row-goal", "A row goal halves the estimate of a filtered scan that takes 20% of the statement",
-		"If matches are rare, the plan reads far more. Try OPTION (USE HINT('DISABLE_OPTIMIZER_ROWGOAL'))."), operator: rowGoal},
-	{Rule: rule("local-variable", "A filter uses a variable whose value the optimizer could not see",
-		"Make it a parameter, or add OPTION (RECOMPILE)."), statement: localVariable},
-	{Rule: rule("optimize-for-unknown", "The statement has that hint",
-		"The plan fits an average value, which may fit no real one. Prefer RECOMPILE or a typical value."), statement: optimizeForUnknown},
-	{Rule: rule("table-variable", "A table variable is read with a wrong or unknown size, or filled by a costly statement",
-		"A #temp table has statistics, and can be filled in parallel."), operator: tableVariable},
-	{Rule: rule("multi-statement-function", "A multi-statement table function is called",
-		"Its cost is hidden and its size is a guess. Rewrite it as an inline function."), operator: tableFunction, evenIfSlight: true},
-	{Rule: rule("parameter-sniffing", "Compiled and run-time parameter values differ; a warning if an estimate suffers",
-		"Compare with OPTION (RECOMPILE); if that is faster, keep it, or use OPTIMIZE FOR or a forced plan."), statement: parameterSniffing},
-	{Rule: rule("legacy-estimator", "The legacy cardinality estimator is used",
-		"Test under a current compatibility level, unless it was chosen on purpose."), statement: legacyEstimator},
-	{Rule: rule("stale-statistics", "Statistics used have 10% of their rows changed, from 10,000 rows",
-		"Update them."), statement: staleStatistics},
-	{Rule: rule("thin-sample", "Statistics sampled under 1% are on a table whose estimate is 10x off",
-		"A larger sample sees skew."), statement: thinSample},
+	{
+		Rule: finding.Rule{
+			ID: "bad-estimate",
+			When: "Rows are 10x off where the error starts, and a spill, loop or memory grant suffers; " +
+				"critical at 100x",
+			Advice: "Update the statistics, simplify the predicate, or put this step's result in a #temp table.",
+		},
+		operator: badEstimate,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "default-guess",
+			When:   "The estimate is a fixed guess (30%, 16.4%, 10%, 9%) of 100,000 rows",
+			Advice: "Statistics were not used. Compare the bare column with a literal or a parameter.",
+		},
+		operator: defaultGuess,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "row-goal",
+			When:   "A row goal halves the estimate of a filtered scan that takes 20% of the statement",
+			Advice: "If matches are rare, the plan reads far more. Try OPTION (USE HINT('DISABLE_OPTIMIZER_ROWGOAL')).",
+		},
+		operator: rowGoal,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "local-variable",
+			When:   "A filter uses a variable whose value the optimizer could not see",
+			Advice: "Make it a parameter, or add OPTION (RECOMPILE).",
+		},
+		statement: localVariable,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "optimize-for-unknown",
+			When:   "The statement has that hint",
+			Advice: "The plan fits an average value, which may fit no real one. Prefer RECOMPILE or a typical value.",
+		},
+		statement: optimizeForUnknown,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "table-variable",
+			When:   "A table variable is read with a wrong or unknown size, or filled by a costly statement",
+			Advice: "A #temp table has statistics, and can be filled in parallel.",
+		},
+		operator: tableVariable,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "multi-statement-function",
+			When:   "A multi-statement table function is called",
+			Advice: "Its cost is hidden and its size is a guess. Rewrite it as an inline function.",
+		},
+		operator:     tableFunction,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:   "parameter-sniffing",
+			When: "Compiled and run-time parameter values differ; a warning if an estimate suffers",
+			Advice: "Compare with OPTION (RECOMPILE); " +
+				"if that is faster, keep it, or use OPTIMIZE FOR or a forced plan.",
+		},
+		statement: parameterSniffing,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "legacy-estimator",
+			When:   "The legacy cardinality estimator is used",
+			Advice: "Test under a current compatibility level, unless it was chosen on purpose.",
+		},
+		statement: legacyEstimator,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "stale-statistics",
+			When:   "Statistics used have 10% of their rows changed, from 10,000 rows",
+			Advice: "Update them.",
+		},
+		statement: staleStatistics,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "thin-sample",
+			When:   "Statistics sampled under 1% are on a table whose estimate is 10x off",
+			Advice: "A larger sample sees skew.",
+		},
+		statement: thinSample,
+	},
 }
 
 func badEstimate(c *scope, op *Operator) {
 	factor := op.estimateError()
-	startsBelow := func(child *Operator) bool { return child.source().estimateError() >= factor/5 }
+	startsBelow := func(child *Operator) bool { return child.producer().estimateError() >= factor/5 }
 	if factor < 10 || slices.ContainsFunc(op.Children, startsBelow) {
 		return
 	}
@@ -45,11 +114,17 @@ func badEstimate(c *scope, op *Operator) {
 	if harm == "" {
 		return
 	}
-	f := c.report(op, min(finding.Grade(factor, 10, 100), c.grade(1)), "%s rows where %s were expected (%sx), so %s.",
+	f := c.report(op, c.gradeEstimate(factor), "%s rows where %s were expected (%sx), so %s.",
 		num(op.Rows), num(op.Expected()), num(factor), harm)
 	if slices.ContainsFunc(op.variables(), func(name string) bool { return c.sniffed[name] }) {
 		advise(f, "The estimate was made for another parameter value. Rule that out before touching the statistics.")
 	}
+}
+
+// gradeEstimate is the severity of an estimate that is so many times off.
+func (c *scope) gradeEstimate(factor float64) finding.Severity {
+	highest := c.grade(1) // that anything in this statement can have
+	return min(finding.Grade(factor, 10, 100), highest)
 }
 
 // harmOf says what a wrong estimate led to, or is "".
@@ -58,6 +133,7 @@ func (c *scope) harmOf(op *Operator) string {
 	if !under && (op.onInnerSide || op.isScan() && op.predicate() == nil) {
 		return ""
 	}
+	// Follow the wrong count upward, for as long as it stays wrong.
 	for from := op; from.Parent != nil && (from.estimateError() >= 5 || !from.Actual); from = from.Parent {
 		up := from.Parent
 		feeds := from == up.Children[0]
@@ -65,7 +141,7 @@ func (c *scope) harmOf(op *Operator) string {
 		case under && !up.isExchange() && up.elem.Child("Warnings", "SpillToTempDb") != nil:
 			return fmt.Sprintf("#%d spills", up.ID)
 		case under && feeds && up.Physical == "Nested Loops" && c.isBusy(up.child(1)):
-			return fmt.Sprintf("the loop #%d runs its inner side %s times", up.ID, num(from.source().Rows))
+			return fmt.Sprintf("the loop #%d runs its inner side %s times", up.ID, num(from.producer().Rows))
 		case !under && feeds && (up.Physical == "Sort" || up.Physical == "Hash Match") && c.grantIsExcessive():
 			return fmt.Sprintf("#%d reserves memory that it does not use", up.ID)
 		}
@@ -79,12 +155,17 @@ func (c *scope) isBusy(inner *Operator) bool {
 }
 
 func defaultGuess(c *scope, op *Operator) {
-	if op.tableRows() < 100_000 || op.object == nil || op.isColumnstore() || op.Actual && op.estimateError() < 2 {
+	if op.tableRows() < 100_000 || op.object == nil || op.isColumnstore() {
 		return
 	}
+	if op.Actual && op.estimateError() < 2 {
+		return
+	}
+	selectivity := op.Estimate / op.tableRows()
 	for _, guess := range []float64{0.3, 0.164317, 0.1, 0.09} {
-		if math.Abs(op.Estimate/op.tableRows()/guess-1) < 0.0002 {
-			c.report(op, finding.Warning, "The estimate of %s rows is exactly %s%% of the table.", num(op.Estimate), num(100*guess))
+		if math.Abs(selectivity/guess-1) < 0.0002 {
+			c.report(op, finding.Warning, "The estimate of %s rows is exactly %s%% of the table.",
+				num(op.Estimate), num(100*guess))
 		}
 	}
 }
@@ -101,19 +182,20 @@ func localVariable(c *scope) {
 	if c.hasHint("FOR", "UNKNOWN") {
 		return
 	}
-	sniffed := map[string]bool{}
+	skip := map[string]bool{} // the values that the optimizer saw, and the variables already reported
 	for _, p := range c.plan.Child("ParameterList").All() {
-		sniffed[p.Attr("Column")] = p.Attr("ParameterCompiledValue") != ""
+		skip[p.Attr("Column")] = p.Attr("ParameterCompiledValue") != ""
 	}
 	for _, op := range c.Operators {
-		// A cheap read of a single row lost nothing.
-		if op.object == nil || op.NeverRan() || op.estimateError() < 3 && (op.Estimate <= 1 || op.Share < 0.1) {
+		// With a fair estimate, a read that is cheap or of a single row lost nothing.
+		unharmed := op.estimateError() < 3 && (op.Estimate <= 1 || op.Share < 0.1)
+		if op.object == nil || op.NeverRan() || unharmed {
 			continue
 		}
 		for _, part := range []string{"Predicate", "SeekPredicates"} {
 			for ref := range op.detail.Child(part).Find("ColumnReference") {
-				if name := ref.Attr("Column"); strings.HasPrefix(name, "@") && !sniffed[name] {
-					sniffed[name] = true
+				if name := ref.Attr("Column"); strings.HasPrefix(name, "@") && !skip[name] {
+					skip[name] = true
 					c.report(op, finding.Grade(op.estimateError(), 3, math.Inf(1)),
 						"%s was unknown at compile time, so the estimate of %s rows ignores its value.",
 						name, num(op.Estimate))
@@ -130,14 +212,16 @@ func optimizeForUnknown(c *scope) {
 }
 
 func tableVariable(c *scope, op *Operator) {
+	if !strings.HasPrefix(op.Table(), "@") {
+		return
+	}
+	isRead := op.isScan() || op.isSeek()
 	switch {
-	case !strings.HasPrefix(op.Table(), "@"):
 	case strings.HasSuffix(op.Physical, "Insert") && c.Cost >= 5:
 		c.report(op, finding.Warning, "Filling it keeps a statement of cost %s on one thread.", num(c.Cost))
-	case !op.isScan() && !op.isSeek():
-	case op.estimateError() >= 10:
+	case isRead && op.estimateError() >= 10:
 		c.report(op, finding.Warning, "%s rows where %s were expected.", num(op.Rows), num(op.Expected()))
-	case !op.Actual && op.Parent != nil && op.tableRows() <= 1:
+	case isRead && !op.Actual && op.Parent != nil && op.tableRows() <= 1:
 		c.report(op, finding.Info, "It is assumed to hold one row.")
 	}
 }
@@ -202,7 +286,7 @@ func parameterSniffing(c *scope) {
 		advise(f, "It did no harm in this run.")
 		return
 	}
-	c.report(nil, min(finding.Grade(worst, 10, 100), c.grade(1)), "An estimate is %sx off: %s.",
+	c.report(nil, c.gradeEstimate(worst), "An estimate is %sx off: %s.",
 		num(worst), finding.List(differing, 3))
 }
 
@@ -214,10 +298,12 @@ func legacyEstimator(c *scope) {
 
 // tableReads maps each table to its largest known size and its worst estimate.
 func (s *Statement) tableReads() (rows, errors map[string]float64) {
-	rows, errors = map[string]float64{}, map[string]float64{}
+	rows = map[string]float64{}
+	errors = map[string]float64{}
 	for _, op := range s.Operators {
 		table := op.object.Attr("Schema") + op.object.Attr("Table")
-		rows[table], errors[table] = max(rows[table], op.tableRows()), max(errors[table], op.estimateError())
+		rows[table] = max(rows[table], op.tableRows())
+		errors[table] = max(errors[table], op.estimateError())
 	}
 	return rows, errors
 }

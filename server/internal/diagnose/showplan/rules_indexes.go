@@ -12,7 +12,8 @@ import (
 
 const buildBlocks = "Building one blocks writes to the table, unless ONLINE = ON."
 
-// use starts SQL for the database that a node names. A plan may read several, and be read anywhere.
+// use is a USE statement for the database that a node names, to start offered SQL with. It is needed
+// because a plan may read several databases, and the SQL may be run from any.
 func use(n *xmltree.Node) string {
 	database := sqlName(n, "Database")
 	if database == "" || database == "tempdb" {
@@ -117,7 +118,8 @@ func mergeRequests(requests []indexRequest) (merged indexRequest, ok bool) {
 		if len(r.keys) == 0 || r.keys[0] != merged.keys[0] {
 			return merged, false
 		}
-		columns = append(append(columns, r.keys...), r.includes...)
+		columns = append(columns, r.keys...)
+		columns = append(columns, r.includes...)
 	}
 	slices.Sort(columns)
 	merged.includes = without(slices.Compact(columns), merged.keys)
@@ -129,20 +131,20 @@ func without(names, others []string) []string {
 }
 
 func eagerIndexSpool(c *scope, op *Operator) {
-	source := op.child(0).source()
-	if !op.isEagerIndexSpool() || source.Rows < 1000 {
+	input := op.child(0).producer()
+	if !op.isEagerIndexSpool() || input.Rows < 1000 {
 		return
 	}
 	f := c.report(op, max(c.grade(op.subtreeShare), finding.Warning), "Indexes %s rows, %s.",
-		num(source.Rows), c.share(op.subtreeShare))
+		num(input.Rows), c.share(op.subtreeShare))
 	var keys []string
 	for columns := range op.detail.Find("RangeColumns") {
 		keys = append(keys, columnsOf(columns)...)
 	}
-	if source.object == nil || len(keys) == 0 {
+	if input.object == nil || len(keys) == 0 {
 		return
 	}
-	r := requestOn(source.object)
+	r := requestOn(input.object)
 	r.keys = tsql.QuoteAll(slices.Compact(keys))
 	r.includes = without(tsql.QuoteAll(columnsOf(op.elem.Child("OutputList"))), r.keys)
 	r.offerIn(f)

@@ -8,22 +8,64 @@ import (
 )
 
 var joinRules = []Rule{
-	{Rule: rule("eager-index-spool", "The engine builds a temporary index at each execution",
-		"It builds on one thread, and asks for no missing index. Create the index for good. "+buildBlocks),
-		operator: eagerIndexSpool},
-	{Rule: rule("lazy-spool", "A lazy spool has over 100 rebinds, and under 5 rewinds for each",
-		"The cache rarely hits. Index the inner side, or try OPTION (NO_PERFORMANCE_SPOOL)."), operator: lazySpool},
-	{Rule: rule("busy-inner-side", "A loop's inner side runs over 100,000 times; critical at 1,000,000",
-		"A hash or merge join suits this many rows; see why the outer side was thought small."),
-		operator: busyInnerSide},
-	{Rule: rule("loop-over-every-pair", "A loop tests its condition on 1,000,000 pairs, and keeps under 1%",
-		"The inner side is replayed whole for each outer row. Join on bare, indexed columns of the same type."), operator: loopOverEveryPair},
-	{Rule: rule("many-to-many-merge", "A many-to-many merge join takes 10% of the statement",
-		"It replays duplicates through tempdb. Make one side unique, or use a hash join."), operator: manyToMany},
-	{Rule: rule("or-in-join", "A join's OR is expanded into ranges for each outer row",
-		"Write one join for each condition, and combine them with UNION."), operator: orInJoin},
-	{Rule: rule("not-in-nullable", "NOT IN on a nullable column adds a search for NULLs",
-		"Use NOT EXISTS, which also still returns rows when the list holds a NULL."), operator: notInNullable},
+	{
+		Rule: finding.Rule{
+			ID:   "eager-index-spool",
+			When: "The engine builds a temporary index at each execution",
+			Advice: "It builds on one thread, and asks for no missing index. Create the index for good. " +
+				buildBlocks,
+		},
+		operator: eagerIndexSpool,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "lazy-spool",
+			When:   "A lazy spool has over 100 rebinds, and under 5 rewinds for each",
+			Advice: "The cache rarely hits. Index the inner side, or try OPTION (NO_PERFORMANCE_SPOOL).",
+		},
+		operator: lazySpool,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "busy-inner-side",
+			When:   "A loop's inner side runs over 100,000 times; critical at 1,000,000",
+			Advice: "A hash or merge join suits this many rows; see why the outer side was thought small.",
+		},
+		operator: busyInnerSide,
+	},
+	{
+		Rule: finding.Rule{
+			ID:   "loop-over-every-pair",
+			When: "A loop tests its condition on 1,000,000 pairs, and keeps under 1%",
+			Advice: "The inner side is replayed whole for each outer row. " +
+				"Join on bare, indexed columns of the same type.",
+		},
+		operator: loopOverEveryPair,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "many-to-many-merge",
+			When:   "A many-to-many merge join takes 10% of the statement",
+			Advice: "It replays duplicates through tempdb. Make one side unique, or use a hash join.",
+		},
+		operator: manyToMany,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "or-in-join",
+			When:   "A join's OR is expanded into ranges for each outer row",
+			Advice: "Write one join for each condition, and combine them with UNION.",
+		},
+		operator: orInJoin,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "not-in-nullable",
+			When:   "NOT IN on a nullable column adds a search for NULLs",
+			Advice: "Use NOT EXISTS, which also still returns rows when the list holds a NULL.",
+		},
+		operator: notInNullable,
+	},
 }
 
 func lazySpool(c *scope, op *Operator) {
@@ -42,18 +84,19 @@ func lazySpool(c *scope, op *Operator) {
 
 func busyInnerSide(c *scope, op *Operator) {
 	inner := op.child(1)
-	runs := inner.source().Runs
+	runs := inner.producer().Runs
 	if op.Physical != "Nested Loops" || runs <= 100_000 || inner.subtreeShare < 0.2 {
 		return
 	}
-	// A loop further out is the cause, or another rule names it.
-	if op.onInnerSide && runs <= op.Runs*2 || inner.source().isLookup() || op.checksOuterForNull() {
+	causedByOuterLoop := op.onInnerSide && runs <= op.Runs*2
+	hasOwnRule := inner.producer().isLookup() || op.checksOuterForNull()
+	if causedByOuterLoop || hasOwnRule {
 		return
 	}
 	f := c.report(op, min(finding.Grade(runs, 0, 1_000_000), c.grade(inner.subtreeShare)),
 		"The inner side runs %s times, %s.", num(runs), c.share(inner.subtreeShare))
 	f.Weight += inner.subtreeShare / 2 * max(c.Elapsed, c.Cost)
-	if outer := op.child(0).source(); outer.Rows < 2*outer.Expected() {
+	if outer := op.child(0).producer(); outer.Rows < 2*outer.Expected() {
 		advise(f, "The optimizer expected this many rows. See what rules out a hash or merge join: "+
 			"an OR, an inequality, APPLY, TOP or a hint.")
 	}
@@ -63,7 +106,7 @@ func loopOverEveryPair(c *scope, op *Operator) {
 	if op.Physical != "Nested Loops" || op.predicate() == nil || strings.Contains(op.Logical, "Semi") {
 		return
 	}
-	inner := op.child(1).source()
+	inner := op.child(1).producer()
 	if inner.Runs <= 1 || inner.Rows < 1e6 || op.Rows >= inner.Rows/100 {
 		return
 	}
@@ -89,8 +132,12 @@ func manyToMany(c *scope, op *Operator) {
 }
 
 func orInJoin(c *scope, op *Operator) {
-	if op.Physical != "Concatenation" || !op.onInnerSide || len(op.Children) < 2 || op.Runs < 100 ||
-		slices.ContainsFunc(op.Children, func(child *Operator) bool { return child.source().Physical != "Constant Scan" }) {
+	if op.Physical != "Concatenation" || !op.onInnerSide || len(op.Children) < 2 || op.Runs < 100 {
+		return
+	}
+	// Each range of the OR comes from a Constant Scan.
+	isNotRange := func(child *Operator) bool { return child.producer().Physical != "Constant Scan" }
+	if slices.ContainsFunc(op.Children, isNotRange) {
 		return
 	}
 	for up := op.Parent; up != nil && up.Physical != "Nested Loops"; up = up.Parent {
@@ -100,7 +147,7 @@ func orInJoin(c *scope, op *Operator) {
 	}
 }
 
-// checksOuterForNull is the loop that NOT IN adds, under its search for NULLs, when the outer column is nullable too.
+// checksOuterForNull reports whether this is the extra loop that NOT IN adds when the outer column is nullable too.
 func (op *Operator) checksOuterForNull() bool {
 	return op.Physical == "Nested Loops" && strings.Contains(op.Logical, "Anti Semi") &&
 		strings.HasSuffix(op.predicate().Attr("ScalarString"), "IS NULL") &&

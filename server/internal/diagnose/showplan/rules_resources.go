@@ -9,32 +9,93 @@ import (
 )
 
 var resourceRules = []Rule{
-	{Rule: rule("excessive-grant", "A memory grant of 1 GB is 10x what was used, or the engine calls it excessive",
-		"Other queries may have to wait for it. Mend the overestimate, or sort narrower columns."),
-		statement: excessiveGrant, evenIfSlight: true},
-	{Rule: rule("grant-wait", "The statement waited for its memory; critical at 5 s",
-		"The server was short of query memory. Find the large grants that ran beside it."), statement: grantWait, evenIfSlight: true},
-	{Rule: rule("forced-serial", "A statement of cost 1 or more could not go parallel",
-		"Remove the cause, if the statement is slow and cores are free."), statement: forcedSerial},
-	{Rule: rule("thread-skew", "One thread does 50% of the work (80% of two), from 1,000 rows a thread",
-		"The others idle. A few key values hold most rows, or the driving input is too small to split."), statement: threadSkew},
-	{Rule: rule("idle-parallelism", "A parallel run of 1 s uses no more CPU than 1.3 threads would",
-		"It runs as if serial. Look at the operator that takes the time, and at the waits."), statement: idleParallelism},
-	{Rule: rule("columnstore-row-mode", "A columnstore scan of 100,000 rows runs in row mode",
-		"Batch mode is far faster. Raise the compatibility level, and remove functions or types that prevent it."), operator: columnstoreRowMode},
-	{Rule: rule("slow-compile", "Compiling took 1 s of CPU; critical at 5 s",
-		"Split the statement with #temp tables, and shorten long IN lists."), statement: slowCompile, evenIfSlight: true},
-	{Rule: rule("optimizer-timeout", "The optimizer stopped searching, in a statement of cost 5 or more",
-		"A better plan may exist. Split the statement with #temp tables."), statement: optimizerTimeout},
-	{Rule: rule("optimizer-memory", "The optimizer ran out of memory",
-		"The plan is whatever it had by then. Simplify the statement."), statement: optimizerMemory, evenIfSlight: true},
+	{
+		Rule: finding.Rule{
+			ID:     "excessive-grant",
+			When:   "A memory grant of 1 GB is 10x what was used, or the engine calls it excessive",
+			Advice: "Other queries may have to wait for it. Mend the overestimate, or sort narrower columns.",
+		},
+		statement:    excessiveGrant,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "grant-wait",
+			When:   "The statement waited for its memory; critical at 5 s",
+			Advice: "The server was short of query memory. Find the large grants that ran beside it.",
+		},
+		statement:    grantWait,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "forced-serial",
+			When:   "A statement of cost 1 or more could not go parallel",
+			Advice: "Remove the cause, if the statement is slow and cores are free.",
+		},
+		statement: forcedSerial,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "thread-skew",
+			When:   "One thread does 50% of the work (80% of two), from 1,000 rows a thread",
+			Advice: "The others idle. A few key values hold most rows, or the driving input is too small to split.",
+		},
+		statement: threadSkew,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "idle-parallelism",
+			When:   "A parallel run of 1 s uses no more CPU than 1.3 threads would",
+			Advice: "It runs as if serial. Look at the operator that takes the time, and at the waits.",
+		},
+		statement: idleParallelism,
+	},
+	{
+		Rule: finding.Rule{
+			ID:   "columnstore-row-mode",
+			When: "A columnstore scan of 100,000 rows runs in row mode",
+			Advice: "Batch mode is far faster. " +
+				"Raise the compatibility level, and remove functions or types that prevent it.",
+		},
+		operator: columnstoreRowMode,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "slow-compile",
+			When:   "Compiling took 1 s of CPU; critical at 5 s",
+			Advice: "Split the statement with #temp tables, and shorten long IN lists.",
+		},
+		statement:    slowCompile,
+		evenIfSlight: true,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "optimizer-timeout",
+			When:   "The optimizer stopped searching, in a statement of cost 5 or more",
+			Advice: "A better plan may exist. Split the statement with #temp tables.",
+		},
+		statement: optimizerTimeout,
+	},
+	{
+		Rule: finding.Rule{
+			ID:     "optimizer-memory",
+			When:   "The optimizer ran out of memory",
+			Advice: "The plan is whatever it had by then. Simplify the statement.",
+		},
+		statement:    optimizerMemory,
+		evenIfSlight: true,
+	},
 }
 
 const gigabyte = 1 << 20 // in KB
 
 func (s *Statement) grantIsExcessive() bool {
 	grant := s.plan.Child("MemoryGrantInfo")
-	return grant.Attr("MaxUsedMemory") != "" && grant.Number("GrantedMemory") >= max(gigabyte, 10*grant.Number("MaxUsedMemory"))
+	if grant.Attr("MaxUsedMemory") == "" {
+		return false
+	}
+	return grant.Number("GrantedMemory") >= max(gigabyte, 10*grant.Number("MaxUsedMemory"))
 }
 
 func excessiveGrant(c *scope) {
@@ -64,17 +125,20 @@ func grantWait(c *scope) {
 
 var wordStart = lazyregexp.New(`([a-z]|SQL|CLR|DOP|DML)([A-Z])`)
 
+// serialByChoice are the reasons for a serial plan that somebody chose, or that come with the machine.
+var serialByChoice = []string{"MaxDOPSetToOne", "EstimatedDOPIsOne", "NoParallelPlansInDesktopOrExpressEdition"}
+
 func forcedSerial(c *scope) {
 	reason := c.plan.Attr("NonParallelPlanReason")
 	if reason == "" || c.Cost < 1 || c.Timed && c.Elapsed < 1000 {
 		return
 	}
-	severity := finding.Grade(c.Cost, 50, 1e100)
-	// These were chosen, or come with the machine.
-	if slices.Contains([]string{"MaxDOPSetToOne", "EstimatedDOPIsOne", "NoParallelPlansInDesktopOrExpressEdition"}, reason) {
+	severity := finding.Grade(c.Cost, 50, neverCritical)
+	if slices.Contains(serialByChoice, reason) {
 		severity = finding.Info
 	}
-	c.report(nil, severity, "Cost %s on one thread: %s.", num(c.Cost), strings.ToLower(wordStart().ReplaceAllString(reason, "$1 $2")))
+	inWords := strings.ToLower(wordStart().ReplaceAllString(reason, "$1 $2"))
+	c.report(nil, severity, "Cost %s on one thread: %s.", num(c.Cost), inWords)
 }
 
 // threadSkew names only the costliest skewed operator, since skew flows up through all above it.
@@ -114,12 +178,14 @@ func (op *Operator) isSkewed() bool {
 	if len(rows) == 2 {
 		limit = 0.8
 	}
-	// Threads that used as much CPU were not idle, whatever they had to show for it.
+	// The CPU must be uneven too: a thread with few rows but as much CPU was not idle.
 	return slices.Max(rows) >= limit*total && op.most("ActualCPUms") >= limit*op.total("ActualCPUms")
 }
 
 func idleParallelism(c *scope) {
-	if dop := c.plan.Number("DegreeOfParallelism"); dop > 2 && c.Elapsed >= 1000 && c.CPU > 0 && c.CPU <= 1.3*c.Elapsed && !c.waitsOnClient() {
+	dop := c.plan.Number("DegreeOfParallelism")
+	asIfSerial := c.CPU > 0 && c.CPU <= 1.3*c.Elapsed
+	if dop > 2 && c.Elapsed >= 1000 && asIfSerial && !c.waitsOnClient() {
 		c.report(nil, finding.Warning, "%s threads used %s of CPU in %s.", num(dop), millis(c.CPU), millis(c.Elapsed))
 	}
 }
@@ -137,7 +203,7 @@ func slowCompile(c *scope) {
 	}
 	memory := c.plan.Number("CompileMemory")
 	f := c.report(nil, finding.Grade(cpu, 1000, 5000), "Compiling took %s of CPU and %s.", millis(cpu), size(memory))
-	// A long search takes memory too.
+	// A long search for a plan would have taken more memory than this.
 	if memory > 0 && memory < 2048 {
 		advise(f, "The search was small, so the time most likely went into creating or updating statistics.")
 	}
@@ -145,7 +211,8 @@ func slowCompile(c *scope) {
 
 func optimizerTimeout(c *scope) {
 	if c.elem.Attr("StatementOptmEarlyAbortReason") == "TimeOut" && c.Cost >= 5 {
-		c.report(nil, finding.Info, "The search ended early, at cost %s with %d operators.", num(c.Cost), len(c.Operators))
+		c.report(nil, finding.Info, "The search ended early, at cost %s with %d operators.",
+			num(c.Cost), len(c.Operators))
 	}
 }
 

@@ -26,7 +26,8 @@ func spill(c *scope) {
 			facts = append(facts, c.share(op.Share))
 			severity = c.grade(op.Share)
 		}
-		advise(c.report(op, severity, "%s.", strings.Join(facts, "; ")), advice)
+		f := c.report(op, severity, "%s.", strings.Join(facts, "; "))
+		advise(f, advice)
 	}
 }
 
@@ -38,7 +39,7 @@ func spilledAmount(warnings *xmltree.Node) (text string, spilled bool) {
 		read += w.Number("ReadsFromTempDb")
 		level = max(level, w.Number("SpillLevel"))
 	}
-	// A sort may count hardly any of its writes, as in an index build, and yet all that it reads back.
+	// Some sorts, as in an index build, count hardly any of their writes. The pages read back show the size.
 	text = "Spilled"
 	if pages := max(written, read); pages > 0 {
 		text += " " + size(pages*pageSize)
@@ -54,7 +55,7 @@ func spilledAmount(warnings *xmltree.Node) (text string, spilled bool) {
 
 // spillCause says why memory ran short and what would help, as far as the plan shows.
 func (c *scope) spillCause(op *Operator) (cause, advice string) {
-	if op == nil || !op.child(0).source().Actual {
+	if op == nil || !op.child(0).producer().Actual {
 		return "", ""
 	}
 	if op.isExchange() {
@@ -62,9 +63,11 @@ func (c *scope) spillCause(op *Operator) (cause, advice string) {
 			"More memory would not help. Try a hash join in place of a merge join, or a lower MAXDOP."
 	}
 	// A hash aggregate holds its groups; other operators hold their input.
-	held, what := op.child(0).source(), "rows came in"
+	held := op.child(0).producer()
+	what := "rows came in"
 	if op.Physical == "Hash Match" && len(op.Children) == 1 {
-		held, what = op, "groups were made"
+		held = op
+		what = "groups were made"
 	}
 	cause = fmt.Sprintf("%s %s, %s were expected", num(held.Rows), what, num(held.Expected()))
 	grant := c.plan.Child("MemoryGrantInfo")

@@ -18,7 +18,7 @@ func (m *module) unsafeOperand(i int, target string, joined bool) string {
 			depth++
 		case m.IsSymbol(i, ")"):
 			depth--
-		case name == "quotename" || name == "replace" && strings.Contains(m.span(i, m.groupEnd(i+1)-1), "''''''"):
+		case name == "quotename" || name == "replace" && m.doublesQuotes(i):
 			i = m.groupEnd(i+1) - 1
 		case m.IsSymbol(i, "+") || name == "concat":
 			joined = true
@@ -28,7 +28,7 @@ func (m *module) unsafeOperand(i int, target string, joined bool) string {
 			}
 		case m.concatenated[name] != "":
 			return m.concatenated[name]
-		case m.At(i).Kind == sqltext.Variable && name != target && !m.numeric[name] && !strings.HasPrefix(name, "@@") && !m.literal[name]:
+		case m.At(i).Kind == sqltext.Variable && name != target && m.mayHoldAnyText(name):
 			found = m.Text(i)
 		}
 		if depth < 0 || depth == 0 && m.IsSymbol(i, ",") {
@@ -41,27 +41,45 @@ func (m *module) unsafeOperand(i int, target string, joined bool) string {
 	return found
 }
 
-// noteAssignment follows which variables hold concatenated text, and which only our own.
+// doublesQuotes reports whether the call at token i has the argument that REPLACE needs to escape quotes.
+func (m *module) doublesQuotes(i int) bool {
+	call := m.span(i, m.groupEnd(i+1)-1)
+	return strings.Contains(call, "''''''")
+}
+
+func (m *module) mayHoldAnyText(variable string) bool {
+	return !m.numeric[variable] && !m.literal[variable] && !strings.HasPrefix(variable, "@@")
+}
+
+// noteAssignment records what an assignment at token i puts in its variable: concatenated or literal text.
 func (m *module) noteAssignment(i int) {
-	if m.At(i).Kind != sqltext.Variable || m.inFilter[i] || !m.Is(i-1, "SET", "SELECT", "DECLARE") && !m.IsSymbol(i-1, ",") {
+	if m.At(i).Kind != sqltext.Variable || m.inFilter[i] {
 		return
 	}
-	name, at := strings.ToLower(m.Text(i)), i+1
-	declares := m.At(at).IsName()
-	if declares {
+	if !m.Is(i-1, "SET", "SELECT", "DECLARE") && !m.IsSymbol(i-1, ",") {
+		return
+	}
+	name := strings.ToLower(m.Text(i))
+	at := i + 1
+	hasType := m.At(at).IsName()
+	if hasType {
 		at = m.groupEnd(at + 1)
 	}
 	appends := m.IsSymbol(at, "+")
 	if appends {
 		at++
 	}
-	if !m.IsSymbol(at, "=") || declares && !m.Is(i-1, "DECLARE") { // a parameter's default says nothing
+	// A parameter's default says nothing of what callers pass.
+	isParameter := hasType && !m.Is(i-1, "DECLARE")
+	if !m.IsSymbol(at, "=") || isParameter {
 		return
 	}
-	if operand := m.unsafeOperand(at+1, name, appends); operand != "" || !appends {
+	value := at + 1
+	if operand := m.unsafeOperand(value, name, appends); operand != "" || !appends {
 		m.concatenated[name] = operand
 	}
-	m.literal[name] = m.concatenated[name] == "" && (m.At(at+1).Kind == sqltext.String || m.Spells(at+1, "QUOTENAME") || m.literal[name])
+	startsLiteral := m.At(value).Kind == sqltext.String || m.Is(value, "QUOTENAME")
+	m.literal[name] = m.concatenated[name] == "" && (startsLiteral || m.literal[name])
 }
 
 func concatenatedSQL(m *module, i int) string {
@@ -90,8 +108,10 @@ func unhandledTransaction(m *module, i int) string {
 	return ""
 }
 
-var wrappers = strings.Fields(`ABS CAST COALESCE CONCAT CONVERT DATEADD DATEDIFF DATENAME DATEPART DAY FORMAT ISNULL LEFT LOWER LTRIM
-MONTH REPLACE RIGHT RTRIM SUBSTRING TRIM UPPER YEAR`)
+var wrappers = strings.Fields(`
+	ABS CAST COALESCE CONCAT CONVERT DATEADD DATEDIFF DATENAME DATEPART DAY FORMAT ISNULL LEFT LOWER LTRIM MONTH
+	REPLACE RIGHT RTRIM SUBSTRING TRIM UPPER YEAR
+`)
 
 func (m *module) startsCondition(i int) bool {
 	return m.inFilter[i] && (m.Is(i-1, "WHERE", "ON", "AND", "OR", "NOT") || m.IsSymbol(i-1, "("))
@@ -108,7 +128,8 @@ func functionOnColumn(m *module, i int) string {
 	end := m.groupEnd(i + 1)
 	name := strings.ToUpper(m.Text(i))
 	// A cast to date can still seek.
-	if !m.isComparison(end) || name == "CAST" && m.Spells(end-2, "date") || name == "CONVERT" && m.Spells(i+2, "date") {
+	castsToDate := name == "CAST" && m.Is(end-2, "DATE") || name == "CONVERT" && m.Is(i+2, "DATE")
+	if !m.isComparison(end) || castsToDate {
 		return ""
 	}
 	first := i + 2
@@ -127,10 +148,14 @@ func catchAll(m *module, i int) string {
 	if !m.inFilter[i] || m.recompiles[i] {
 		return ""
 	}
-	switch {
-	case m.At(i).Kind == sqltext.Variable && m.Is(i+1, "IS") && m.Is(i+2, "NULL") && (m.Is(i-1, "OR") || m.Is(i+3, "OR")):
+	// As in: a = @a OR @a IS NULL
+	testsForNull := m.At(i).Kind == sqltext.Variable && m.Spells(i+1, "IS", "NULL")
+	if testsForNull && (m.Is(i-1, "OR") || m.Is(i+3, "OR")) {
 		return m.span(i, i+2)
-	case m.IsSymbol(i-1, "=") && (m.Spells(i, "ISNULL") || m.Is(i, "COALESCE")) && m.At(i+2).Kind == sqltext.Variable && m.At(i+4).IsName() && !m.IsSymbol(i+5, "("):
+	}
+	// As in: a = ISNULL(@a, a)
+	hasFallback := m.IsSymbol(i-1, "=") && m.Is(i, "ISNULL", "COALESCE") && m.At(i+2).Kind == sqltext.Variable
+	if hasFallback && m.At(i+4).IsName() && !m.IsSymbol(i+5, "(") {
 		return m.span(i, m.groupEnd(i+1)-1)
 	}
 	return ""

@@ -83,18 +83,14 @@ func Parse(text, root string) (*Node, error) {
 	for {
 		token, err := decoder.RawToken()
 		line, _ := decoder.InputPos()
-		switch {
-		case err == nil:
-		case errors.Is(err, io.EOF) && len(open) == 1:
-			return document, nil
-		case decoder.InputOffset() >= int64(len(text)):
-			return nil, ErrCut
-		case strings.Contains(err.Error(), "invalid UTF-8"):
-			return nil, lineError{errEncoding, line}
-		case strings.Contains(err.Error(), "illegal character code"):
-			return nil, lineError{errControl, line}
-		default:
-			return nil, lineError{ErrMalformed, line}
+		if err != nil {
+			if errors.Is(err, io.EOF) && len(open) == 1 {
+				return document, nil
+			}
+			if decoder.InputOffset() >= int64(len(text)) {
+				return nil, ErrCut
+			}
+			return nil, lineError{faultOf(err), line}
 		}
 		top := open[len(open)-1]
 		switch t := token.(type) {
@@ -119,6 +115,17 @@ func Parse(text, root string) (*Node, error) {
 			}
 		}
 	}
+}
+
+// faultOf replaces an error of the decoder, which may quote the document, with one of ours.
+func faultOf(err error) error {
+	switch {
+	case strings.Contains(err.Error(), "invalid UTF-8"):
+		return errEncoding
+	case strings.Contains(err.Error(), "illegal character code"):
+		return errControl
+	}
+	return ErrMalformed
 }
 
 // Attr is an attribute, or "".
@@ -192,7 +199,10 @@ func (n *Node) Find(name string) iter.Seq[*Node] {
 
 func (n *Node) find(name string, yield func(*Node) bool) bool {
 	for _, child := range n.All() {
-		if child.Name == name && !yield(child) || child.Name != "RelOp" && !child.find(name, yield) {
+		if child.Name == name && !yield(child) {
+			return false
+		}
+		if child.Name != "RelOp" && !child.find(name, yield) {
 			return false
 		}
 	}
