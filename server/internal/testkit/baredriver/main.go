@@ -1,4 +1,4 @@
-// Command bare reads a query's rows with the driver alone, and prints how many milliseconds each
+// Command baredriver reads a query's rows with the driver alone, and prints how many milliseconds each
 // of some runs took. It is the floor that the benchmark compares us with.
 package main
 

@@ -27,11 +27,11 @@ func Entry(t testing.TB) (entry config.Entry, written map[string]any) {
 			t.Fatal(err)
 		}
 	}
-	source, err := config.Locate("")
+	location, err := config.Locate("")
 	check(err)
-	content, err := source.Read()
+	content, err := location.Read()
 	check(err)
-	file, err := config.Parse(source, content)
+	file, err := config.Parse(location, content)
 	check(err)
 	content, err = config.DecodeText(content)
 	check(err)
@@ -59,7 +59,7 @@ func Entry(t testing.TB) (entry config.Entry, written map[string]any) {
 			return *unlocked, written
 		}
 	}
-	t.Fatalf("%s has no usable entry %q", source, name)
+	t.Fatalf("%s has no usable entry %q", location, name)
 	return entry, nil
 }
 

@@ -8,7 +8,8 @@ import (
 
 // resetState does what sp_reset_connection does: it leaves the isolation level alone.
 func (c *session) resetState() {
-	c.database, c.settings = c.home, map[string]string{"ISOLATION": c.settings["ISOLATION"]}
+	c.database = c.home
+	c.settings = map[string]string{"ISOLATION": c.settings["ISOLATION"]}
 	c.transactions.Store(0)
 }
 
@@ -30,9 +31,11 @@ func (c *session) answer(m message) {
 	if !c.server.Forget {
 		c.server.record(func(h *History) { h.Requests = append(h.Requests, r.Batch) })
 	}
-	if _, asksReach := r.Params["names"]; asksReach {
+	_, asksReach := r.Params["names"]
+	asksPlan := c.settings["SHOWPLAN_XML"] == "ON" && !strings.Contains(r.Batch, "SHOWPLAN_XML")
+	if asksReach {
 		r.answerReach()
-	} else if c.settings["SHOWPLAN_XML"] == "ON" && c.server.Plan != nil && !strings.Contains(r.Batch, "SHOWPLAN_XML") {
+	} else if asksPlan && c.server.Plan != nil {
 		r.Table([]Column{Col("Microsoft SQL Server 2005 XML Showplan", "nvarchar(max)")}, []any{c.server.Plan(r.Batch)})
 	} else if !r.answerIsolated() {
 		r.executeAll(r.Batch)
@@ -55,18 +58,24 @@ func splitStatements(batch string) (statements []string) {
 	if strings.Contains(batch, "--") {
 		batch = lineComment.ReplaceAllString(batch, "")
 	}
-	start, quoted := 0, false
-	for i := 0; i <= len(batch); i++ {
-		if i < len(batch) && batch[i] == '\'' {
+	add := func(text string) {
+		if statement := strings.TrimSpace(text); statement != "" {
+			statements = append(statements, statement)
+		}
+	}
+	start := 0
+	quoted := false
+	for i := range len(batch) {
+		if batch[i] == '\'' {
 			quoted = !quoted
 		}
-		if i == len(batch) || !quoted && (batch[i] == ';' || batch[i] == '\n' && strings.HasPrefix(batch[start:], "set ")) {
-			if statement := strings.TrimSpace(batch[start:i]); statement != "" {
-				statements = append(statements, statement)
-			}
+		endsSetLine := batch[i] == '\n' && strings.HasPrefix(batch[start:], "set ")
+		if !quoted && (batch[i] == ';' || endsSetLine) {
+			add(batch[start:i])
 			start = i + 1
 		}
 	}
+	add(batch[start:])
 	return statements
 }
 
@@ -109,7 +118,12 @@ func (r *Request) execute(statement string) {
 
 func (r *Request) delegate(statement string) {
 	c := r.session
-	r.Statement = Statement{SQL: statement, Database: c.database, InTransaction: c.transactions.Load() > 0, Session: c.id}
+	r.Statement = Statement{
+		SQL:           statement,
+		Database:      c.database,
+		InTransaction: c.transactions.Load() > 0,
+		Session:       c.id,
+	}
 	if !c.server.Forget {
 		r.Settings = maps.Clone(c.settings)
 		c.server.record(func(h *History) { h.Statements = append(h.Statements, r.Statement) })
@@ -133,40 +147,3 @@ func (r *Request) Commit() {
 
 // Rollback does what a ROLLBACK does, as from a trigger or an error.
 func (r *Request) Rollback() { r.session.transactions.Store(0) }
-
-// parseExecuteSQL reads a call of sp_executesql with text, integer and bit parameters.
-func parseExecuteSQL(b []byte) (sql string, params map[string]any) {
-	take := func(n int) (taken []byte) {
-		taken, b = b[:n], b[n:]
-		return taken
-	}
-	if nameLength := le.Uint16(take(2)); nameLength == 0xffff {
-		take(2)
-	} else {
-		take(2 * int(nameLength))
-	}
-	take(2)
-	params = map[string]any{}
-	for i := 0; len(b) > 0; i++ {
-		name := fromUCS2(take(2 * int(take(1)[0])))
-		var value any
-		if take(2)[1] != typeNVarChar {
-			var padded [8]byte
-			size := copy(padded[:], take(int(take(2)[1])))
-			value = int64(le.Uint64(padded[:])) << (64 - 8*size) >> (64 - 8*size)
-		} else if le.Uint16(take(7)) != unlimited {
-			value = fromUCS2(take(int(le.Uint16(take(2)))))
-		} else {
-			var text []byte
-			take(8)
-			for n := le.Uint32(take(4)); n > 0; n = le.Uint32(take(4)) {
-				text = append(text, take(int(n))...)
-			}
-			value = fromUCS2(text)
-		}
-		if params[strings.TrimPrefix(name, "@")] = value; i == 0 {
-			sql, _ = value.(string)
-		}
-	}
-	return sql, params
-}

@@ -16,14 +16,13 @@ import (
 type Login struct {
 	User, Password, Database, AppName, Workstation string
 	ReadOnlyIntent                                 bool
-	// TLSVersion is zero for a login in the clear. Encrypted: TLS went on after the login.
-	TLSVersion uint16
-	Encrypted  bool
-	Token      string // from Entra ID
-	SSPI       []byte // the client's last NTLM or Kerberos message
-	packetSize int
-	federated  bool
-	needsToken bool
+	TLSVersion                                     uint16 // zero for a login in the clear
+	Encrypted                                      bool   // TLS stayed on after the login
+	Token                                          string // from Entra ID
+	SSPI                                           []byte // the client's last NTLM or Kerberos message
+	packetSize                                     int
+	federated                                      bool
+	needsToken                                     bool
 }
 
 // Encryption in pre-login.
@@ -31,6 +30,22 @@ const (
 	encryptOff = iota
 	encryptOn
 	encryptNotSupported
+)
+
+// Ids in pre-login and LOGIN7, and the tokens that answer a login.
+const (
+	optionEncryption = 1
+	featureFedAuth   = 2
+	endOfList        = 0xff
+
+	tokenLoginAck    = 0xad
+	tokenFeatureAck  = 0xae
+	tokenSSPI        = 0xed
+	tokenFedAuthInfo = 0xee
+
+	envDatabase   = 1
+	envPacketSize = 4
+	envCollation  = 7
 )
 
 var errSilent = errors.New("silent on purpose")
@@ -64,11 +79,13 @@ func (c *session) handshake() error {
 			return err
 		}
 		config.MaxVersion = cmp.Or(config.MaxVersion, tls.VersionTLS12) // 1.3 needs TDS 8
-		secure, c.transport.handshake = tls.Server(c.transport, config), true
+		secure = tls.Server(c.transport, config)
+		c.transport.handshake = true
 		if err := secure.Handshake(); err != nil {
 			return err
 		}
-		c.stream, c.transport.handshake = secure, false
+		c.transport.handshake = false
+		c.stream = secure
 	}
 	m, err := readMessage(c.stream)
 	if err != nil {
@@ -77,7 +94,8 @@ func (c *session) handshake() error {
 	login := parseLogin(m.body)
 	if secure != nil {
 		login.TLSVersion = secure.ConnectionState().Version
-		if login.Encrypted = c.server.Strict || encryption == encryptOn; !login.Encrypted {
+		login.Encrypted = c.server.Strict || encryption == encryptOn
+		if !login.Encrypted {
 			c.stream = c.transport
 		}
 	}
@@ -95,8 +113,9 @@ func (c *session) prelogin() (encryption byte, _ error) {
 	if m.kind != packetPrelogin {
 		return 0, errors.New("not a pre-login packet")
 	}
-	for option := m.body; option[0] != 0xff; option = option[5:] {
-		if option[0] == 1 {
+	// Each option is an id, and the offset and length of its value.
+	for option := m.body; option[0] != endOfList; option = option[5:] {
+		if option[0] == optionEncryption {
 			encryption = m.body[binary.BigEndian.Uint16(option[1:])]
 		}
 	}
@@ -110,30 +129,47 @@ func (c *session) prelogin() (encryption byte, _ error) {
 
 // parseLogin reads LOGIN7, MS-TDS 2.2.6.4.
 func parseLogin(b []byte) Login {
+	// The header gives each field's offset, and its length in units of so many bytes.
 	field := func(at, unit int) []byte {
-		return b[le.Uint16(b[at:]):][:int(le.Uint16(b[at+2:]))*unit]
+		offset := int(le.Uint16(b[at:]))
+		length := int(le.Uint16(b[at+2:])) * unit
+		return b[offset : offset+length]
 	}
 	password := slices.Clone(field(44, 2))
-	for i, c := range password {
+	for i, c := range password { // undoes the scrambling
 		c ^= 0xa5
 		password[i] = c<<4 | c>>4
 	}
 	login := Login{
-		Workstation: fromUCS2(field(36, 2)), User: fromUCS2(field(40, 2)), Password: fromUCS2(password),
-		AppName: fromUCS2(field(48, 2)), Database: fromUCS2(field(68, 2)), SSPI: field(78, 1),
-		ReadOnlyIntent: b[26]&0x20 != 0, packetSize: int(le.Uint32(b[8:])),
+		Workstation:    fromUCS2(field(36, 2)),
+		User:           fromUCS2(field(40, 2)),
+		Password:       fromUCS2(password),
+		AppName:        fromUCS2(field(48, 2)),
+		Database:       fromUCS2(field(68, 2)),
+		SSPI:           field(78, 1),
+		ReadOnlyIntent: b[26]&0x20 != 0,
+		packetSize:     int(le.Uint32(b[8:])),
 	}
-	if b[27]&0x10 == 0 {
-		return login
-	}
-	for features := b[le.Uint32(field(56, 1)):]; features[0] != 0xff; features = features[5+le.Uint32(features[1:]):] {
-		if data := features[5:]; features[0] == 2 { // FEDAUTH
-			if login.federated, login.needsToken = true, data[0]>>1 == 2; !login.needsToken {
-				login.Token = fromUCS2(data[5:][:le.Uint32(data[1:])])
-			}
-		}
+	if hasFeatures := b[27]&0x10 != 0; hasFeatures {
+		login.readFeatures(b[le.Uint32(field(56, 1)):])
 	}
 	return login
+}
+
+// readFeatures reads LOGIN7's extensions. Each is an id, a length of four bytes, and data.
+func (l *Login) readFeatures(features []byte) {
+	const libraryADAL = 2 // the client gets a token once it is told the authority
+	for features[0] != endOfList {
+		data := features[5:]
+		if features[0] == featureFedAuth {
+			l.federated = true
+			l.needsToken = data[0]>>1 == libraryADAL
+			if !l.needsToken {
+				l.Token = fromUCS2(data[5:][:le.Uint32(data[1:])])
+			}
+		}
+		features = data[le.Uint32(features[1:]):]
+	}
 }
 
 // authenticate runs the second leg of NTLM or of an Entra ID login.
@@ -141,26 +177,38 @@ func (c *session) authenticate(login *Login) error {
 	isNTLM := strings.HasPrefix(string(login.SSPI), "NTLMSSP")
 	switch {
 	case isNTLM:
-		c.write(sized(0xed, ntlmChallenge()))
+		c.write(sized(tokenSSPI, ntlmChallenge()))
 	case login.needsToken:
-		authority, resource := appendUCS2(nil, c.server.Authority), appendUCS2(nil, c.server.Resource)
-		const dataStart = 4 + 2*9
-		info := le.AppendUint32(nil, 2)
-		info = le.AppendUint32(le.AppendUint32(append(info, 1), uint32(len(authority))), dataStart)
-		info = le.AppendUint32(le.AppendUint32(append(info, 2), uint32(len(resource))), uint32(dataStart+len(authority)))
-		info = slices.Concat(info, authority, resource)
-		c.write(append(le.AppendUint32([]byte{0xee}, uint32(len(info))), info...))
+		c.write(fedAuthInfo(c.server.Authority, c.server.Resource))
 	default:
 		return nil
 	}
 	c.endMessage()
 	m, err := readMessage(c.stream)
-	if err == nil && isNTLM {
+	if err != nil {
+		return err
+	}
+	if isNTLM {
 		login.SSPI = m.body
-	} else if err == nil {
+	} else {
 		login.Token = fromUCS2(m.body[8:][:le.Uint32(m.body[4:])])
 	}
-	return err
+	return nil
+}
+
+// fedAuthInfo tells a client where to get its token: a count, each value's id, length and offset, then the values.
+func fedAuthInfo(authority, resource string) []byte {
+	const dataStart = 4 + 2*9
+	info := le.AppendUint32(nil, 2)
+	var data []byte
+	for i, value := range []string{authority, resource} {
+		text := appendUCS2(nil, value)
+		info = append(info, byte(i+1))
+		info = le.AppendUint32(info, uint32(len(text)))
+		info = le.AppendUint32(info, uint32(dataStart+len(data)))
+		data = append(data, text...)
+	}
+	return longFrame([]byte{tokenFedAuthInfo}, append(info, data...))
 }
 
 func (c *session) admit(login *Login) error {
@@ -169,12 +217,10 @@ func (c *session) admit(login *Login) error {
 	if c.server.Login != nil {
 		refusal = c.server.Login(login)
 	}
-	c.home = cmp.Or(login.Database, append(slices.Clip(c.server.Databases), "master")[0])
+	c.home = cmp.Or(login.Database, c.server.defaultDatabase())
 	if refusal == nil && !c.server.hasDatabase(c.home) {
-		refusal = []Error{
-			{Number: 4060, Message: fmt.Sprintf("Cannot open database %q requested by the login. The login failed.", c.home)},
-			LoginFailed(login.User),
-		}
+		message := fmt.Sprintf("Cannot open database %q requested by the login. The login failed.", c.home)
+		refusal = []Error{{Number: 4060, Message: message}, LoginFailed(login.User)}
 	}
 	if refusal != nil {
 		for _, e := range refusal {
@@ -186,17 +232,25 @@ func (c *session) admit(login *Login) error {
 	}
 	c.resetState()
 	size := min(cmp.Or(login.packetSize, 4096), 16383)
-	c.write(envChange(1, c.home))
-	c.write(sized(tokenEnvChange, slices.Concat([]byte{7, 5}, collation, []byte{0})))
-	c.write(sized(0xad, append(appendShortText([]byte{1, 0x74, 0, 0, 4}, "Microsoft SQL Server"), 16, 0, 0, 0)))
-	c.write(envChange(4, strconv.Itoa(size)))
+	c.write(envChange(envDatabase, c.home))
+	c.write(sized(tokenEnvChange, slices.Concat([]byte{envCollation, byte(len(collation))}, collation, []byte{0})))
+	ack := appendShortText([]byte{1, 0x74, 0, 0, 4}, "Microsoft SQL Server") // T-SQL over TDS 7.4
+	c.write(sized(tokenLoginAck, append(ack, 16, 0, 0, 0)))                  // version 16.0
+	c.write(envChange(envPacketSize, strconv.Itoa(size)))
 	if login.federated {
-		c.write([]byte{0xae, 2, 0, 0, 0, 0, 0xff})
+		c.write([]byte{tokenFeatureAck, featureFedAuth, 0, 0, 0, 0, endOfList})
 	}
 	c.write(done(tokenDone, 0, 0))
 	c.endMessage()
 	c.packetSize = size
 	return nil
+}
+
+func (s *Server) defaultDatabase() string {
+	if len(s.Databases) == 0 {
+		return "master"
+	}
+	return s.Databases[0]
 }
 
 func (s *Server) hasDatabase(name string) bool {

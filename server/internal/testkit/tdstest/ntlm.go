@@ -16,10 +16,18 @@ func ntlmChallenge() []byte {
 	const headerSize, flags = 56, 0x00880205 // Unicode, NTLM, extended security, target information
 	target := append(appendUCS2([]byte{2, 0, 8, 0}, "TEST"), 0, 0, 0, 0)
 	m := le.AppendUint32([]byte("NTLMSSP\x00"), 2)
-	m = le.AppendUint32(le.AppendUint32(le.AppendUint32(m, 0), headerSize), flags)
-	m = append(append(m, ntlmNonce...), make([]byte, 8)...)
-	m = le.AppendUint32(le.AppendUint16(le.AppendUint16(m, uint16(len(target))), uint16(len(target))), headerSize)
-	return slices.Concat(m, make([]byte, 8), target)
+	appendField := func(length int) { // its length twice, and its offset
+		m = le.AppendUint16(m, uint16(length))
+		m = le.AppendUint16(m, uint16(length))
+		m = le.AppendUint32(m, headerSize)
+	}
+	appendField(0) // no target name
+	m = le.AppendUint32(m, flags)
+	m = append(m, ntlmNonce...)
+	m = append(m, make([]byte, 8)...) // reserved
+	appendField(len(target))
+	version := make([]byte, 8)
+	return slices.Concat(m, version, target)
 }
 
 // NTLMAccount returns DOMAIN\user if the login holds an NTLMv2 proof of the password, else "".

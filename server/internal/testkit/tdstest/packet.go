@@ -39,7 +39,9 @@ func readMessage(r io.Reader) (m message, _ error) {
 		if _, err := io.ReadFull(r, body); err != nil {
 			return m, err
 		}
-		m.kind, m.reset, m.body = header[0], m.reset || header[1]&statusResetConn != 0, append(m.body, body...)
+		m.kind = header[0]
+		m.reset = m.reset || header[1]&statusResetConn != 0
+		m.body = append(m.body, body...)
 		if header[1]&statusLast != 0 {
 			return m, nil
 		}

@@ -29,7 +29,7 @@ type Request struct {
 	doneToken byte
 	columns   []Column
 	rows      int
-	// held is a DONE that does not know yet whether more follows.
+	// held is the latest DONE. It is kept back because its flags must say whether more follows.
 	held           []byte
 	wrote, aborted bool
 	caught         *Error // if not nil, a TRY is open, and takes the error
@@ -63,7 +63,9 @@ func (r *Request) Raw(tokens []byte) {
 		r.held[1] |= doneMore
 		r.session.write(r.held)
 	}
-	if r.held, r.wrote = nil, true; r.recorded != nil {
+	r.held = nil
+	r.wrote = true
+	if r.recorded != nil {
 		r.recorded = append(r.recorded, tokens...)
 	}
 	r.session.write(tokens)
@@ -80,7 +82,8 @@ func (r *Request) Columns(columns ...Column) {
 	for _, c := range columns {
 		token = appendShortText(append(append(token, 0, 0, 0, 0, 1, 0), c.info...), c.name)
 	}
-	r.columns, r.rows = columns, 0
+	r.columns = columns
+	r.rows = 0
 	r.Raw(token)
 }
 
@@ -127,7 +130,8 @@ func (r *Request) Fail(errors ...Error) {
 
 // Flush sends what has been written so far.
 func (r *Request) Flush() {
-	if r.Raw(nil); len(r.session.unsent) > 0 {
+	r.Raw(nil) // releases a held DONE
+	if len(r.session.unsent) > 0 {
 		r.session.send(0)
 	}
 }
@@ -151,7 +155,8 @@ func (r *Request) Cancelled() bool {
 
 // AwaitCancel is silent until the client sends an attention or hangs up.
 func (r *Request) AwaitCancel() {
-	for r.Flush(); !r.Cancelled(); {
+	r.Flush()
+	for !r.Cancelled() {
 		time.Sleep(time.Millisecond)
 	}
 }

@@ -129,9 +129,12 @@ func (s *Server) record(change func(*History)) {
 func (s *Server) History() (copied History) {
 	s.record(func(h *History) {
 		copied = *h
-		copied.Logins, copied.Requests, copied.Statements = slices.Clone(h.Logins), slices.Clone(h.Requests), slices.Clone(h.Statements)
+		copied.Logins = slices.Clone(h.Logins)
+		copied.Requests = slices.Clone(h.Requests)
+		copied.Statements = slices.Clone(h.Statements)
+		copied.Open = len(s.sessions)
 		for c := range s.sessions {
-			if copied.Open++; c.transactions.Load() > 0 {
+			if c.transactions.Load() > 0 {
 				copied.InTransaction++
 			}
 		}

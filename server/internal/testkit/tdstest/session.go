@@ -29,7 +29,15 @@ type session struct {
 
 func newSession(server *Server, socket net.Conn, id int) *session {
 	t := &transport{Conn: socket, in: bufio.NewReader(socket)}
-	return &session{server: server, id: id, transport: t, stream: t, packetSize: 4096, attention: make(chan struct{}, 1), gone: make(chan struct{})}
+	return &session{
+		server:     server,
+		id:         id,
+		transport:  t,
+		stream:     t,
+		packetSize: 4096,
+		attention:  make(chan struct{}, 1),
+		gone:       make(chan struct{}),
+	}
 }
 
 func (c *session) cut() { _ = c.transport.Close() }
@@ -84,7 +92,8 @@ func (c *session) write(tokens []byte) {
 	room := c.packetSize - headerSize
 	for len(c.unsent)+len(tokens) > room {
 		n := room - len(c.unsent)
-		c.unsent, tokens = append(c.unsent, tokens[:n]...), tokens[n:]
+		c.unsent = append(c.unsent, tokens[:n]...)
+		tokens = tokens[n:]
 		c.send(0)
 	}
 	c.unsent = append(c.unsent, tokens...)

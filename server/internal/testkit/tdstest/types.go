@@ -13,10 +13,32 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
+// Type ids, from MS-TDS 2.2.5.4. Where there is a choice, they are the ones that allow NULL.
 const (
-	typeNVarChar = 0xe7
-	unlimited    = 0xffff
+	typeNull           = 0x1f
+	typeImage          = 0x22
+	typeGUID           = 0x24
+	typeInt            = 0x26
+	typeDate           = 0x28
+	typeTime           = 0x29
+	typeDateTime2      = 0x2a
+	typeDateTimeOffset = 0x2b
+	typeVariant        = 0x62
+	typeNText          = 0x63
+	typeBit            = 0x68
+	typeDecimal        = 0x6a
+	typeFloat          = 0x6d
+	typeMoney          = 0x6e
+	typeDateTime       = 0x6f
+	typeVarBinary      = 0xa5
+	typeVarChar        = 0xa7
+	typeNVarChar       = 0xe7
+	typeCLR            = 0xf0
+	typeXML            = 0xf1
 )
+
+// unlimited is the length of a (max) type.
+const unlimited = 0xffff
 
 // collation is SQL_Latin1_General_CP1_CI_AS.
 var collation = []byte{0x09, 0x04, 0xd0, 0x00, 0x34}
@@ -54,73 +76,84 @@ func Col(name, sqlType string) Column {
 	first, second, _ := strings.Cut(arguments, ",")
 	size, _ := strconv.Atoi(first)
 	scale, _ := strconv.Atoi(second)
-	c := Column{name: name, frame: byteFrame}
-	switch base {
-	case "tinyint", "smallint", "int", "bigint":
-		width := map[string]int{"tinyint": 1, "smallint": 2, "int": 4, "bigint": 8}[base]
-		c.info, c.encode = []byte{0x26, byte(width)}, func(v any) []byte { return littleEndian(scaled(v, 0).Int64(), width) }
-	case "bit":
-		c.info, c.encode = []byte{0x68, 1}, func(v any) []byte { return []byte{map[any]byte{true: 1}[v]} }
-	case "real":
-		c.info, c.encode = []byte{0x6d, 4}, func(v any) []byte { return le.AppendUint32(nil, math.Float32bits(float32(v.(float64)))) }
-	case "float":
-		c.info, c.encode = []byte{0x6d, 8}, func(v any) []byte { return le.AppendUint64(nil, math.Float64bits(v.(float64))) }
-	case "smallmoney":
-		c.info, c.encode = []byte{0x6e, 4}, func(v any) []byte { return littleEndian(scaled(v, 4).Int64(), 4) }
-	case "money":
-		c.info, c.encode = []byte{0x6e, 8}, func(v any) []byte {
-			n := scaled(v, 4).Int64()
-			return append(littleEndian(n>>32, 4), littleEndian(n, 4)...)
-		}
-	case "decimal":
-		c.info, c.encode = []byte{0x6a, byte(1 + decimalWidth(size)), byte(size), byte(scale)}, func(v any) []byte { return decimal(v, size, scale) }
-	case "uniqueidentifier":
-		c.info, c.encode = []byte{0x24, 16}, guid
-	case "date":
-		c.info, c.encode = []byte{0x28}, func(v any) []byte { return date(moment(v)) }
-	case "time":
-		c.info, c.encode = []byte{0x29, byte(size)}, func(v any) []byte { return clock(moment(v), size) }
-	case "datetime2":
-		c.info, c.encode = []byte{0x2a, byte(size)}, func(v any) []byte { return append(clock(moment(v), size), date(moment(v))...) }
-	case "datetimeoffset":
-		c.info, c.encode = []byte{0x2b, byte(size)}, func(v any) []byte {
-			t := moment(v)
-			_, offset := t.Zone()
-			return slices.Concat(clock(t.UTC(), size), date(t.UTC()), littleEndian(int64(offset/60), 2))
-		}
-	case "datetime":
-		c.info, c.encode = []byte{0x6f, 8}, func(v any) []byte { return oldDateTime(moment(v), 300, 4) }
-	case "smalldatetime":
-		c.info, c.encode = []byte{0x6f, 4}, func(v any) []byte { return oldDateTime(moment(v), 1.0/60, 2) }
-	case "nvarchar":
-		c.variable(typeNVarChar, 2*size, collation, ucs2)
-	case "varchar":
-		c.variable(0xa7, size, collation, latin)
-	case "varbinary":
-		c.variable(0xa5, size, nil, raw)
-	case "xml":
-		c.info, c.encode, c.frame = []byte{0xf1, 0}, ucs2, chunkFrame
-	case "ntext":
-		c.info, c.encode, c.frame = slices.Concat([]byte{0x63, 0xfe, 0xff, 0xff, 0x7f}, collation, []byte{0}), ucs2, pointerFrame
-	case "image":
-		c.info, c.encode, c.frame = []byte{0x22, 0xff, 0xff, 0xff, 0x7f, 0}, raw, pointerFrame
-	case "sql_variant":
-		c.info, c.encode, c.frame = []byte{0x62, 0x49, 0x1f, 0, 0}, variant, longFrame
-	case "null":
-		c.info, c.frame = []byte{0x1f}, func(dst, _ []byte) []byte { return dst }
-	default:
-		names := appendShortText(appendShortText(appendShortText([]byte{0xf0, 0xff, 0xff}, "db"), "dbo"), base)
-		c.info, c.encode, c.frame = appendText(names, "Assembly"), raw, chunkFrame
-	}
+	c := columnOf(base, size, scale)
+	c.name = name
 	return c
 }
 
-// variable sets up a type with a length; zero is max.
-func (c *Column) variable(id byte, size int, collation []byte, encode func(any) []byte) {
-	if c.encode, c.frame = encode, shortFrame; size == 0 {
-		size, c.frame = unlimited, chunkFrame
+var integerWidths = map[string]int{"tinyint": 1, "smallint": 2, "int": 4, "bigint": 8}
+
+func columnOf(base string, size, scale int) Column {
+	switch base {
+	case "tinyint", "smallint", "int", "bigint":
+		width := integerWidths[base]
+		return fixed(func(v any) []byte { return littleEndian(scaled(v, 0).Int64(), width) }, typeInt, byte(width))
+	case "bit":
+		return fixed(bit, typeBit, 1)
+	case "real":
+		return fixed(singleFloat, typeFloat, 4)
+	case "float":
+		return fixed(doubleFloat, typeFloat, 8)
+	case "smallmoney":
+		return fixed(smallMoney, typeMoney, 4)
+	case "money":
+		return fixed(money, typeMoney, 8)
+	case "decimal":
+		encode := func(v any) []byte { return decimal(v, size, scale) }
+		return fixed(encode, typeDecimal, byte(1+decimalWidth(size)), byte(size), byte(scale))
+	case "uniqueidentifier":
+		return fixed(guid, typeGUID, 16)
+	case "date":
+		return fixed(func(v any) []byte { return date(moment(v)) }, typeDate)
+	case "time":
+		return fixed(func(v any) []byte { return clock(moment(v), size) }, typeTime, byte(size))
+	case "datetime2":
+		return fixed(func(v any) []byte { return dateTime2(moment(v), size) }, typeDateTime2, byte(size))
+	case "datetimeoffset":
+		return fixed(func(v any) []byte { return dateTimeOffset(moment(v), size) }, typeDateTimeOffset, byte(size))
+	case "datetime":
+		return fixed(func(v any) []byte { return oldDateTime(moment(v), 300, 4) }, typeDateTime, 8)
+	case "smalldatetime":
+		return fixed(func(v any) []byte { return oldDateTime(moment(v), 1.0/60, 2) }, typeDateTime, 4)
+	case "nvarchar":
+		return variable(ucs2, typeNVarChar, 2*size, collation)
+	case "varchar":
+		return variable(latin, typeVarChar, size, collation)
+	case "varbinary":
+		return variable(raw, typeVarBinary, size, nil)
+	case "xml":
+		return Column{info: []byte{typeXML, 0}, encode: ucs2, frame: chunkFrame}
+	case "ntext":
+		info := slices.Concat([]byte{typeNText, 0xfe, 0xff, 0xff, 0x7f}, collation, []byte{0})
+		return Column{info: info, encode: ucs2, frame: pointerFrame}
+	case "image":
+		return Column{info: []byte{typeImage, 0xff, 0xff, 0xff, 0x7f, 0}, encode: raw, frame: pointerFrame}
+	case "sql_variant":
+		return Column{info: []byte{typeVariant, 0x49, 0x1f, 0, 0}, encode: variant, frame: longFrame}
+	case "null":
+		return Column{info: []byte{typeNull}, frame: func(dst, _ []byte) []byte { return dst }}
 	}
-	c.info = append(le.AppendUint16([]byte{id}, uint16(size)), collation...)
+	info := []byte{typeCLR, 0xff, 0xff}
+	for _, part := range []string{"db", "dbo", base} {
+		info = appendShortText(info, part)
+	}
+	return Column{info: appendText(info, "Assembly"), encode: raw, frame: chunkFrame}
+}
+
+// fixed is a column whose values all have one width. Its info is the type's id and that type's arguments.
+func fixed(encode func(any) []byte, info ...byte) Column {
+	return Column{info: info, encode: encode, frame: byteFrame}
+}
+
+// variable is a column of a type with a length; zero is max.
+func variable(encode func(any) []byte, id byte, size int, collation []byte) Column {
+	frame := shortFrame
+	if size == 0 {
+		size = unlimited
+		frame = chunkFrame
+	}
+	info := le.AppendUint16([]byte{id}, uint16(size))
+	return Column{info: append(info, collation...), encode: encode, frame: frame}
 }
 
 func byteFrame(dst, value []byte) []byte { return append(append(dst, byte(len(value))), value...) }
@@ -158,6 +191,23 @@ func raw(v any) []byte   { return v.([]byte) }
 func ucs2(v any) []byte  { return appendUCS2(nil, v.(string)) }
 func latin(v any) []byte { return must(charmap.Windows1252.NewEncoder().Bytes([]byte(v.(string)))) }
 
+func bit(v any) []byte {
+	if v == true {
+		return []byte{1}
+	}
+	return []byte{0}
+}
+
+func singleFloat(v any) []byte { return le.AppendUint32(nil, math.Float32bits(float32(v.(float64)))) }
+func doubleFloat(v any) []byte { return le.AppendUint64(nil, math.Float64bits(v.(float64))) }
+func smallMoney(v any) []byte  { return littleEndian(scaled(v, 4).Int64(), 4) }
+
+// money has its high half first.
+func money(v any) []byte {
+	n := scaled(v, 4).Int64()
+	return append(littleEndian(n>>32, 4), littleEndian(n, 4)...)
+}
+
 func littleEndian(n int64, width int) []byte { return le.AppendUint64(nil, uint64(n))[:width] }
 
 func scaled(v any, scale int) *big.Int {
@@ -167,15 +217,22 @@ func scaled(v any, scale int) *big.Int {
 }
 
 func decimalWidth(precision int) int {
-	larger, _ := slices.BinarySearch([]int{9, 19, 28}, precision)
-	return 4 + 4*larger
+	switch {
+	case precision <= 9:
+		return 4
+	case precision <= 19:
+		return 8
+	case precision <= 28:
+		return 12
+	}
+	return 16
 }
 
 func decimal(v any, precision, scale int) []byte {
 	n := scaled(v, scale)
 	digits := n.FillBytes(make([]byte, decimalWidth(precision)))
 	slices.Reverse(digits)
-	return append([]byte{byte(min(n.Sign()+1, 1))}, digits...)
+	return append(bit(n.Sign() >= 0), digits...)
 }
 
 func guid(v any) []byte {
@@ -207,7 +264,21 @@ func sinceMidnight(t time.Time) time.Duration { return t.Sub(t.Truncate(24 * tim
 func date(t time.Time) []byte { return littleEndian(daysSince(1, t), 3) }
 
 func clock(t time.Time, scale int) []byte {
-	return littleEndian(int64(sinceMidnight(t))/int64(math.Pow10(9-scale)), []int{3, 3, 3, 4, 4, 5, 5, 5}[scale])
+	ticks := int64(sinceMidnight(t)) / int64(math.Pow10(9-scale))
+	switch {
+	case scale <= 2:
+		return littleEndian(ticks, 3)
+	case scale <= 4:
+		return littleEndian(ticks, 4)
+	}
+	return littleEndian(ticks, 5)
+}
+
+func dateTime2(t time.Time, scale int) []byte { return append(clock(t, scale), date(t)...) }
+
+func dateTimeOffset(t time.Time, scale int) []byte {
+	_, seconds := t.Zone()
+	return append(dateTime2(t.UTC(), scale), littleEndian(int64(seconds/60), 2)...)
 }
 
 func oldDateTime(t time.Time, ticksPerSecond float64, width int) []byte {
