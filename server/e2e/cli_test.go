@@ -39,7 +39,8 @@ func TestInit(t *testing.T) {
 	path := filepath.Join(h.dir, ".mcp-sqlserver", "connections.json")
 	h.expect(0, args("--init"), path)
 	info, err := os.Stat(path)
-	if check(t, err); runtime.GOOS != "windows" {
+	check(t, err)
+	if runtime.GOOS != "windows" {
 		equal(t, info.Mode().Perm(), 0o600)
 	}
 	lacks(t, h.expect(0, args("call", "list_connections"), `"groups":[]`, "no entries yet"), "warnings")

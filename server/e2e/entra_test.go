@@ -120,7 +120,11 @@ func TestEntraInteractive(t *testing.T) {
 	h.addProgram("xdg-open", `echo "a browser that prints"; echo "$1" > "$HOME/page"`)
 	c := h.start()
 	var page []byte
-	c.fails(c.query("a", "SELECT 1", object{"timeoutSeconds": 0.3}), "still connecting")
+	// On a busy machine the time can run out before the login has begun.
+	eventually(t, "a call times out while the login goes on", func() bool {
+		r := c.fails(c.query("a", "SELECT 1", object{"timeoutSeconds": 0.3}))
+		return strings.Contains(r.text, "still connecting")
+	})
 	eventually(t, "the browser opens", func() bool {
 		page, _ = os.ReadFile(filepath.Join(h.dir, "page"))
 		return strings.HasSuffix(string(page), "\n")

@@ -52,7 +52,8 @@ func TestQueryGroup(t *testing.T) {
 	equal(t, summary(g), "!dead !unset big:495:true small:10:false big2:495:true ")
 	contains(t, r.text[:20], `{"failures":`)
 	g, r = c.group(object{"group": []string{"wide", "big", "typo"}, "sql": "SELECT x", "maxRows": 10_000})
-	if contains(t, summary(g), "!typo wide:7:true big:"); r.wire > 1_000_000 || g.Results[1].RowCount < 2000 {
+	contains(t, summary(g), "!typo wide:7:true big:")
+	if r.wire > 1_000_000 || g.Results[1].RowCount < 2000 {
 		t.Errorf("%s in %d bytes", summary(g), r.wire)
 	}
 	c.fails(c.call("query_group", object{"group": "big", "sql": "DELETE t"}), "only reads")
@@ -73,7 +74,8 @@ func TestQueryGroupInEachDatabase(t *testing.T) {
 		{"name": "Shop3", "state": "RESTORING"}, {"name": "Hr", "accessible": true},
 	}}
 	c := start(t, entry("a", tds(t, tdstest.Options{Handler: func(r *tdstest.Request) {
-		if views.Answer(r); r.SQL == "SELECT who" {
+		views.Answer(r)
+		if r.SQL == "SELECT who" {
 			whoAmI("a")(r)
 		}
 	}})))
@@ -138,10 +140,12 @@ func TestExport(t *testing.T) {
 
 func TestWhatALoginCannotSeeIsNotMissing(t *testing.T) {
 	whole, part := tdstest.Shop(), tdstest.Shop()
-	whole["database_permissions"], part["database_permissions"] = []tdstest.Record{{"sees_all": 1}}, []tdstest.Record{{"sees_all": 0}}
+	whole["database_permissions"] = []tdstest.Record{{"sees_all": 1}}
+	part["database_permissions"] = []tdstest.Record{{"sees_all": 0}}
 	whole.Add("objects", tdstest.Record{"id": 3, "schema": "hr", "name": "pay", "type": "U"})
 	whole.Add("sql_modules", tdstest.Record{"id": 2, "definition": "x"})
-	whole["indexes"][0]["name"], part["indexes"][0]["name"] = "PK__orders__3213E83F1B2C3D4E", "PK__orders__3213E83FAAAAAAAA"
+	whole["indexes"][0]["name"] = "PK__orders__3213E83F1B2C3D4E"
+	part["indexes"][0]["name"] = "PK__orders__3213E83FAAAAAAAA"
 	server := tds(t, tdstest.Options{Handler: whole.Answer})
 	c := start(t, entry("whole", server), entry("part", tds(t, tdstest.Options{Handler: part.Answer})))
 	contains(t, c.ok(c.call("compare_schemas", object{"source": "whole", "target": "part"})).text,

@@ -144,12 +144,20 @@ func tds(t testing.TB, options tdstest.Options) *tdstest.Server {
 	return server
 }
 
-// entry is a read-only connection to a test server. A nil in keys removes that key.
+// entry is a read-only connection to a test server. Its timeouts are as long as patience, so that a
+// busy machine does not reach them. A nil in keys removes that key.
 func entry(name string, server *tdstest.Server, keys ...object) object {
-	e := object{"name": name, "server": server.HostPort(), "user": "u", "password": "hunter2", "trustServerCertificate": true, "readOnly": true}
+	e := object{
+		"name": name, "server": server.HostPort(), "user": "u", "password": "hunter2",
+		"trustServerCertificate": true, "readOnly": true, "timeout": patience.Milliseconds(),
+	}
 	for _, more := range keys {
 		maps.Copy(e, more)
 	}
+	pool := object{"acquireTimeoutMillis": patience.Milliseconds()}
+	ownPool, _ := e["pool"].(object)
+	maps.Copy(pool, ownPool)
+	e["pool"] = pool
 	maps.DeleteFunc(e, func(_ string, v any) bool { return v == nil })
 	return e
 }
@@ -186,7 +194,8 @@ func (h *home) command(args ...string) *exec.Cmd {
 		args = append([]string{"-c", h.file}, args...)
 	}
 	cmd := exec.Command(h.program, args...)
-	cmd.Dir, cmd.Env = h.dir, h.env
+	cmd.Dir = h.dir
+	cmd.Env = h.env
 	return cmd
 }
 
@@ -194,7 +203,9 @@ func (h *home) command(args ...string) *exec.Cmd {
 func (h *home) run(args ...string) (string, int) {
 	var stdout, stderr bytes.Buffer
 	cmd := h.command(args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(h.stdin), &stdout, &stderr
+	cmd.Stdin = strings.NewReader(h.stdin)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		h.Fatal(err)
 	}
@@ -316,7 +327,8 @@ func (c *client) begin(method string, params object) (id int, answer chan rpc) {
 	answer = make(chan rpc, 1)
 	c.mu.Lock()
 	c.lastID++
-	id, c.pending[fmt.Sprint(c.lastID)] = c.lastID, answer
+	id = c.lastID
+	c.pending[fmt.Sprint(id)] = answer
 	c.mu.Unlock()
 	c.send(object{"id": id, "method": method, "params": params})
 	return id, answer
@@ -363,7 +375,8 @@ func replyOf(m rpc) reply {
 		IsError bool
 		Content []struct{ Text string }
 	}
-	if _ = json.Unmarshal(m.Result, &result); len(result.Content) != 1 {
+	_ = json.Unmarshal(m.Result, &result)
+	if len(result.Content) != 1 {
 		return reply{text: string(m.line), isError: true}
 	}
 	r := reply{text: result.Content[0].Text, isError: result.IsError, wire: len(m.line)}

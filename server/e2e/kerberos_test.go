@@ -37,7 +37,8 @@ key_stash_file = %[2]s/stash
 	h.env = append(h.env, "KRB5_CONFIG="+conf, "KRB5_KDC_PROFILE="+conf, "KRB5CCNAME=FILE:"+filepath.Join(h.dir, "tickets"))
 	program := func(line ...string) *exec.Cmd {
 		cmd := exec.Command(line[0], line[1:]...)
-		cmd.Env, cmd.Dir = h.env, h.dir
+		cmd.Env = h.env
+		cmd.Dir = h.dir
 		return cmd
 	}
 	run := func(line ...string) {
@@ -52,7 +53,10 @@ key_stash_file = %[2]s/stash
 	run("kadmin.local", "ktadd", "-norandkey", "-k", "u.keytab", "u")
 	kdc := program("krb5kdc", "-n")
 	check(t, kdc.Start())
-	defer func() { _, _ = kdc.Process.Kill(), kdc.Wait() }()
+	defer func() {
+		_ = kdc.Process.Kill()
+		_ = kdc.Wait()
+	}()
 	eventually(t, "the KDC gives a ticket", func() bool { return program("kinit", "-k", "-t", "u.keytab", "u").Run() == nil })
 
 	server := tds(t, tdstest.Options{})

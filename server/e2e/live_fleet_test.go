@@ -67,7 +67,8 @@ func TestLiveCompareAndSearch(t *testing.T) {
 	found := l.ok(l.call("search_schema", object{"connection": "prod", "text": "email"}))
 	common := l.ok(l.call("search_schema", object{"connection": "prod", "text": "amount"}))
 	contains(t, strings.ToLower(found.text), "only_here.e_mail")
-	if t.Logf("comparison %d bytes; searches %d and %d bytes", r.wire, found.wire, common.wire); r.wire > 8000 || max(found.wire, common.wire) > 3000 {
+	t.Logf("comparison %d bytes; searches %d and %d bytes", r.wire, found.wire, common.wire)
+	if r.wire > 8000 || max(found.wire, common.wire) > 3000 {
 		t.Fail()
 	}
 	l.says("compare_schemas", object{"source": "prod", "target": "qa", "table": "a1"}, `{"counts":{"type":1}`)

@@ -34,7 +34,8 @@ func startLive(t *testing.T, names ...string) *live {
 func startScratch(t *testing.T, written object, dropOptions string, names ...string) *live {
 	connection := func(name string, keys object) object {
 		e := maps.Clone(written)
-		e["name"], e["requesttimeout"] = name, 300_000
+		e["name"] = name
+		e["requesttimeout"] = 300_000
 		maps.Copy(e, keys)
 		return e
 	}

@@ -22,7 +22,9 @@ func lastLogin(server *tdstest.Server) tdstest.Login {
 
 func TestTLS(t *testing.T) {
 	old := tdstest.SelfSigned().Config()
-	old.MinVersion, old.MaxVersion, old.CipherSuites = tls.VersionTLS10, tls.VersionTLS10, []uint16{tls.TLS_RSA_WITH_AES_128_CBC_SHA}
+	old.MinVersion = tls.VersionTLS10
+	old.MaxVersion = tls.VersionTLS10
+	old.CipherSuites = []uint16{tls.TLS_RSA_WITH_AES_128_CBC_SHA}
 	dir := t.TempDir()
 	pem := object{"trustServerCertificate": nil, "caFile": writeFile(t, filepath.Join(dir, "ca.crt"), tdstest.SelfSigned().PEM())}
 	der := object{"trustServerCertificate": nil, "caFile": writeFile(t, filepath.Join(dir, "ca.cer"), tdstest.SelfSigned())}

@@ -23,7 +23,8 @@ func smallPlan(operator, counters string) string {
 func TestActualPlan(t *testing.T) {
 	actual := smallPlan("Index Scan", `<RunTimeInformation><C ActualRows="2000" ActualExecutions="1" ActualLogicalReads="7"/></RunTimeInformation>`)
 	server := tds(t, tdstest.Options{Handler: func(r *tdstest.Request) {
-		if tdstest.Samples(r); r.SQL == "DELETE t" {
+		tdstest.Samples(r)
+		if r.SQL == "DELETE t" {
 			r.Affected(2)
 		}
 		if r.Settings["STATISTICS"] == "XML ON" {
@@ -116,7 +117,9 @@ func TestRealPlans(t *testing.T) {
 		}
 	}
 	slices.Sort(ratios)
-	if t.Logf("%d plans over 20 KB: the median digest is %.3f of the XML", len(ratios), ratios[len(ratios)/2]); ratios[len(ratios)/2] > 0.1 {
+	median := ratios[len(ratios)/2]
+	t.Logf("%d plans over 20 KB: the median digest is %.3f of the XML", len(ratios), median)
+	if median > 0.1 {
 		t.Fail()
 	}
 }

@@ -132,7 +132,9 @@ func TestTenThousandConnectionsArePaged(t *testing.T) {
 	seen := 0
 	for more := true; more; {
 		page := c.ok(c.call("list_connections", object{"offset": seen}))
-		if seen, more = seen+strings.Count(page.text, `"mode"`), page.Truncated; page.wire > 40_000 {
+		seen += strings.Count(page.text, `"mode"`)
+		more = page.Truncated
+		if page.wire > 40_000 {
 			t.Fatalf("a page of %d bytes", page.wire)
 		}
 	}

@@ -43,7 +43,8 @@ func evaluate(r *tdstest.Request) {
 	var sqlType string
 	if inner, isCast := strings.CutPrefix(expression, "CAST("); isCast {
 		at := strings.LastIndex(inner, " AS ")
-		value, sqlType = strings.Trim(inner[:at], "'"), inner[at+4:len(inner)-1]
+		value = strings.Trim(inner[:at], "'")
+		sqlType = inner[at+4 : len(inner)-1]
 	}
 	switch {
 	case sqlType == "real":
@@ -57,9 +58,11 @@ func evaluate(r *tdstest.Request) {
 	case strings.HasPrefix(expression, "0x"):
 		var b []byte
 		_, _ = fmt.Sscanf(expression[2:], "%x", &b)
-		value, sqlType = b, "varbinary(2)"
+		value = b
+		sqlType = "varbinary(2)"
 	case strings.HasPrefix(expression, "N'"):
-		value, sqlType = strings.Trim(expression[1:], "'"), "nvarchar(20)"
+		value = strings.Trim(expression[1:], "'")
+		sqlType = "nvarchar(20)"
 	case sqlType == "":
 		r.Table(cols(col("a", "int"), col("a", "int"), col("", "int")), row(1, 2, 3))
 		return

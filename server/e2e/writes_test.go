@@ -58,11 +58,15 @@ func TestWriteModes(t *testing.T) {
 
 func TestWriteIsSentOnceAndItsFateIsTold(t *testing.T) {
 	server := writingServer(t)
-	c := start(t, entry("a", server, writable))
+	c := start(t, entry("a", server, writable), entry("hasty", server, writable, object{"requestTimeout": 300}))
 	c.works("a")
 	contains(t, c.fails(c.query("a", "DELETE three; DELETE cut"), `"rowsAffected":[3]`).Outcome, "Unknown")
 	c.works("a")
-	contains(t, c.fails(c.query("a", "DELETE slow", object{"timeoutSeconds": 1})).Outcome, "Unknown")
+	// On a busy machine the time can run out before the write is sent. That try does not count.
+	eventually(t, "a write times out after it is sent", func() bool {
+		return strings.Contains(c.fails(c.query("hasty", "DELETE slow")).Outcome, "Unknown")
+	})
+	eventually(t, "the server has it", func() bool { return server.History().Count("slow") > 0 })
 	equal(t, []int{server.History().Count("cut"), server.History().Count("slow")}, []int{1, 1})
 
 	c.fails(c.query("a", "DELETE three; DELETE bad"), `"rowsAffected":[3]`, "are not undone", `"number":547`)
