@@ -24,7 +24,7 @@ type Dialect struct {
 	// AlwaysQuote makes any text one identifier. It is for SQL that is run, not read.
 	AlwaysQuote func(name string) string
 
-	// DropIndex writes the statement.
+	// DropIndex writes a DROP INDEX statement.
 	DropIndex func(schema, table, index string) string
 	// Validate is the action of ALTER TABLE that checks existing rows against a constraint.
 	Validate string

@@ -54,7 +54,8 @@ func NameOf(parts []string) (name Name, ok bool) {
 	}
 	var padded [3]string
 	copy(padded[3-len(parts):], parts)
-	return Name{padded[0], padded[1], padded[2]}, padded[2] != ""
+	name = Name{Database: padded[0], Schema: padded[1], Object: padded[2]}
+	return name, name.Object != ""
 }
 
 // LowerASCII folds a name as PostgreSQL and SQLite do, which leave other alphabets alone.

@@ -31,7 +31,7 @@ type Token struct {
 	Class
 }
 
-// Class is a struct of its own so that the compiler keeps tokens in registers.
+// Class is what sort of token it is. It is a struct of its own so that the compiler keeps tokens in registers.
 type Class struct {
 	Keyword Keyword
 	Kind    Kind

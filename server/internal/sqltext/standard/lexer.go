@@ -85,6 +85,7 @@ func startsWord(c byte) bool { return c == '_' || 'a' <= c|0x20 && c|0x20 <= 'z'
 
 func continuesWord(c byte) bool { return startsWord(c) || c == '$' || '0' <= c && c <= '9' }
 
+// through measures text up to and including the first end after from.
 func through(text string, from int, end string) int {
 	if i := strings.Index(text[from:], end); i >= 0 {
 		return from + i + len(end)
@@ -92,6 +93,7 @@ func through(text string, from int, end string) int {
 	return unfinished
 }
 
+// quoted measures text up to and including its closing quote. A doubled quote does not close it.
 func quoted(text string, from int, quote byte, backslashes bool) int {
 	for i := from; i < len(text) && text[i] != 0; i++ {
 		switch {
@@ -107,6 +109,7 @@ func quoted(text string, from int, quote byte, backslashes bool) int {
 // continuation joins two strings across a line break, and the second keeps the first's escapes.
 var continuation = lazyregexp.New(`^(?:[ \t\f\v]|--[^\n\r]*)*[\n\r](?:[\s\v]|--[^\n\r]*[\n\r])*'`)
 
+// escaped measures an E'...' string, with the strings that continue it.
 func escaped(text string) int {
 	end := quoted(text, 2, '\'', true)
 	for end != unfinished {

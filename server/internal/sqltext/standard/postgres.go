@@ -85,10 +85,12 @@ func postgresNumber(column, columnType string) string {
 	if columnType == "money" {
 		column = "CAST(" + column + " AS numeric)"
 	}
-	return fmt.Sprintf("CASE WHEN ABS(CAST(%s AS float)) < %g THEN CAST(%[1]s AS float) END", column, sqltext.LargestNumber)
+	return fmt.Sprintf("CASE WHEN ABS(CAST(%s AS float)) < %g THEN CAST(%[1]s AS float) END",
+		column, sqltext.LargestNumber)
 }
 
-// postgresMoment is converted to the type beside it, so beside a date it is only the day.
+// postgresMoment writes an untyped literal. It takes the type of what it is compared with, so against
+// a date only its day counts.
 func postgresMoment(t time.Time) string { return "'" + t.Format("2006-01-02T15:04:05") + "+00'" }
 
 func postgresSecondsSince(column string, t time.Time) string {

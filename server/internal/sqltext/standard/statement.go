@@ -13,7 +13,7 @@ type Statement struct {
 	line int
 }
 
-// SQL is its text.
+// SQL is the statement's text.
 func (s *Statement) SQL() string { return s.Source[s.Tokens[0].Start:s.Tokens[len(s.Tokens)-1].End] }
 
 // Name is a word or a quoted name, in lower case; else "".
@@ -46,13 +46,13 @@ func (s *Statement) RollsBack() bool {
 	return s.Is(0, "ROLLBACK", "ABORT") && !s.Mentions("TO", "PREPARED")
 }
 
-// Line is that of a byte of the statement, in the caller's SQL.
+// Line turns an offset in the statement into a line of the caller's SQL.
 func (s *Statement) Line(offset int) int {
 	sql := s.SQL()
 	return s.line + strings.Count(sql[:min(max(offset, 0), len(sql))], "\n")
 }
 
-// LineOf is that of a token, in the caller's SQL.
+// LineOf is a token's line in the caller's SQL.
 func (s *Statement) LineOf(token int) int {
 	return s.Line(int(s.Tokens[token].Start - s.Tokens[0].Start))
 }
@@ -109,7 +109,8 @@ func (s Syntax) endOfStatement(all *sqltext.Cursor, first int) int {
 		case all.IsSymbol(i, ")"):
 			depth--
 		case inBody:
-			inBody = !all.Is(i, "END") || !all.Is(i-1, ";", "ATOMIC")
+			endsBody := all.Is(i, "END") && all.Is(i-1, ";", "ATOMIC")
+			inBody = !endsBody
 		case all.Is(i, "BEGIN") && all.Is(first, "CREATE"):
 			inBody = isTrigger || all.Is(i+1, "ATOMIC")
 		}

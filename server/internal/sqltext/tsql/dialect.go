@@ -23,7 +23,8 @@ var Dialect = &sqltext.Dialect{
 	Measures: sqltext.Measures{
 		HoldsTimes: func(columnType string) bool { return sqltext.TypeHas(columnType, "date") },
 		HoldsNumbers: func(columnType string) bool {
-			return sqltext.TypeHas(columnType, "int", "decimal", "numeric", "float", "real", "money") || columnType == "bit"
+			isNumber := sqltext.TypeHas(columnType, "int", "decimal", "numeric", "float", "real", "money")
+			return isNumber || columnType == "bit"
 		},
 		AsText: func(expression string) string { return "CAST(" + expression + " AS nvarchar(200))" },
 		NumberOf: func(column, _ string) string {
@@ -46,9 +47,10 @@ func moment(t time.Time) string {
 	return "CAST('" + t.Format("2006-01-02T15:04:05") + "' AS datetime2)"
 }
 
-// unixSeconds counts the days apart, since DATEDIFF gives only an int.
+// unixSeconds counts whole days and the rest separately, since DATEDIFF gives only an int.
 func unixSeconds(column string) string {
 	epoch := moment(time.Unix(0, 0).UTC())
 	days := fmt.Sprintf("DATEDIFF(day, %s, %s)", epoch, column)
-	return fmt.Sprintf("CAST(%s AS bigint) * 86400 + DATEDIFF(second, DATEADD(day, %[1]s, %s), %s)", days, epoch, column)
+	midnight := fmt.Sprintf("DATEADD(day, %s, %s)", days, epoch)
+	return fmt.Sprintf("CAST(%s AS bigint) * 86400 + DATEDIFF(second, %s, %s)", days, midnight, column)
 }

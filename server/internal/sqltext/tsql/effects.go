@@ -15,7 +15,8 @@ func (s *Script) OtherDatabases() (found []DatabaseUse) {
 	add := func(name, how string, offset int) {
 		known := slices.ContainsFunc(found, func(use DatabaseUse) bool { return use.Name == name })
 		if name != "" && !known && len(found) < most {
-			found = append(found, DatabaseUse{name, fmt.Sprintf("%s on line %d", how, sqltext.LineAt(s.Source, offset))})
+			where := fmt.Sprintf("%s on line %d", how, sqltext.LineAt(s.Source, offset))
+			found = append(found, DatabaseUse{Name: name, Where: where})
 		}
 	}
 	for b := range s.Batches {
@@ -44,7 +45,7 @@ func (s *Script) OtherDatabases() (found []DatabaseUse) {
 // DatabaseUse is a database other than the one that a script starts in.
 type DatabaseUse struct{ Name, Where string }
 
-// databaseOf includes a linked server's name.
+// databaseOf is the parts of a name before its schema: the database, after the linked server if there is one.
 func databaseOf(name []string) string { return strings.Join(name[:max(len(name)-2, 0)], ".") }
 
 // RunsOtherCode reports whether the batch calls a procedure or runs dynamic SQL.
@@ -64,10 +65,12 @@ func (s *Stream) OnlyModifiesRows() bool {
 			return false
 		}
 	}
-	return !s.RunsOtherCode() && !s.Mentions("ADD", "ALTER", "BACKUP", "CHECKPOINT", "CREATE", "DBCC", "DENY", "DROP", "GRANT",
-		"KILL", "OPENDATASOURCE", "OPENQUERY", "OPENROWSET", "RECONFIGURE", "RESTORE", "REVOKE", "SHUTDOWN", "TRUNCATE",
-		"UPDATETEXT", "WRITETEXT")
+	return !s.RunsOtherCode() && !s.Mentions(uncountedChanges...)
 }
+
+// uncountedChanges are the words that can change something without a count of rows.
+var uncountedChanges = strings.Fields(`ADD ALTER BACKUP CHECKPOINT CREATE DBCC DENY DROP GRANT KILL
+	OPENDATASOURCE OPENQUERY OPENROWSET RECONFIGURE RESTORE REVOKE SHUTDOWN TRUNCATE UPDATETEXT WRITETEXT`)
 
 // IsOneDefinition reports whether the batch is a single CREATE, ALTER, DROP or TRUNCATE of one
 // object, which happens whole or not at all.
@@ -80,16 +83,27 @@ func (s *Stream) IsOneDefinition() bool {
 		return false
 	}
 	for i := first + 1; i < len(s.Tokens); i = max(i+1, s.SkipGroup(i)) {
-		continues := s.Is(i, "IF") && s.Is(i+1, "EXISTS") && !s.IsSymbol(i+2, "(") ||
-			s.Is(i, "ALTER", "DROP") && s.Is(i+1, "COLUMN", "CONSTRAINT") ||
-			s.Is(i, "SET") && s.Is(i+1, "NULL", "DEFAULT") ||
-			s.IsSymbol(i, ";") && s.At(i+1).Kind == sqltext.End
-		startsAnother := s.endsStatementBefore(i) || s.startsModification(i) || s.Is(i, "STATISTICS") && s.Is(i-1, "UPDATE")
-		if startsAnother && !continues || s.Is(first, "DROP") && s.IsSymbol(i, ",") {
+		updatesStatistics := s.Is(i, "STATISTICS") && s.Is(i-1, "UPDATE")
+		mayStartAnother := s.endsStatementBefore(i) || s.startsModification(i) || updatesStatistics
+		dropsSeveral := s.Is(first, "DROP") && s.IsSymbol(i, ",")
+		if dropsSeveral || mayStartAnother && !s.continuesDefinition(i) {
 			return false
 		}
 	}
 	return true
+}
+
+// continuesDefinition reports whether token i belongs to a definition, though it could start a statement.
+func (s *Stream) continuesDefinition(i int) bool {
+	switch s.wordAt(i) {
+	case "IF":
+		return s.Is(i+1, "EXISTS") && !s.IsSymbol(i+2, "(")
+	case "ALTER", "DROP":
+		return s.Is(i+1, "COLUMN", "CONSTRAINT")
+	case "SET":
+		return s.Is(i+1, "NULL", "DEFAULT")
+	}
+	return s.IsSymbol(i, ";") && s.At(i+1).Kind == sqltext.End
 }
 
 // IsOneTransaction reports whether all that these batches write comes after a BEGIN TRANSACTION

@@ -12,7 +12,8 @@ import (
 const (
 	// deepestEmbedding bounds the cost: each level lexes its text once more.
 	deepestEmbedding = 4
-	// longestJoin is where the + operator cuts Unicode text off, and a part may write where the whole does not.
+	// longestJoin is where the + operator cuts Unicode text off. Longer text is refused, since its first
+	// part alone may write even if the whole does not.
 	longestJoin = 4000
 )
 
@@ -31,7 +32,7 @@ type embedded struct {
 	first, last int // the literals' tokens in outer
 }
 
-// stringAt returns the value of the string literal at i, unless a server might see another.
+// stringAt returns the value of the string literal at i. It refuses one that a server might read differently.
 func (s *Stream) stringAt(i int) (string, *sqltext.Refusal) {
 	prefix, body, _ := strings.Cut(s.Text(i), "'")
 	switch {
@@ -118,7 +119,8 @@ func (s *Stream) argumentText(call int) (*embedded, *sqltext.Refusal) {
 	return text, nil
 }
 
-// checkParameterList makes sure that the list stays in its place: the server runs "(list)statement".
+// checkParameterList refuses a list that is more than declarations. The server runs "(list)statement",
+// so a list could close the parenthesis and add statements of its own.
 func (s *Stream) checkParameterList(call, i int) *sqltext.Refusal {
 	i = s.skipArgumentName(i, "@params", "@parameters", "@browse_information_mode")
 	if (s.Is(i, "NULL", "DEFAULT") || s.At(i).Kind == sqltext.Number) && s.endsArgument(i+1) {
@@ -160,7 +162,8 @@ func isParameterList(list string) bool {
 
 // isArgumentName reports whether token i starts "@name =", for one of the names in lower case.
 func (s *Stream) isArgumentName(i int, names ...string) bool {
-	return s.At(i).Kind == sqltext.Variable && s.IsSymbol(i+1, "=") && slices.Contains(names, strings.ToLower(s.Text(i)))
+	isAssigned := s.At(i).Kind == sqltext.Variable && s.IsSymbol(i+1, "=")
+	return isAssigned && slices.Contains(names, strings.ToLower(s.Text(i)))
 }
 
 func (s *Stream) skipArgumentName(i int, names ...string) int {

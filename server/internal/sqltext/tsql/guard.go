@@ -6,12 +6,12 @@ import "github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 type Verdict struct {
 	// Refusal is the first thing that may write, or nil if the script only reads.
 	Refusal *sqltext.Refusal
-	// LeavesState: the session needs a reset afterwards, not only a rollback.
+	// LeavesState is true if the session needs a reset afterwards, not only a rollback.
 	LeavesState bool
-	// Lingers: the session holds state that not every engine's reset undoes, so it must be closed.
+	// Lingers is true if the session holds state that not every engine's reset undoes, so it must be closed.
 	// Unlike the other fields, it covers the whole script even after a refusal.
 	Lingers bool
-	// CallsListed: it calls a procedure from allowProcedures, whose body nobody checked.
+	// CallsListed is true if the script calls a procedure from allowProcedures, whose body nobody checked.
 	CallsListed bool
 	// LastUse is the database of the last USE statement, if any.
 	LastUse string
@@ -65,11 +65,11 @@ const (
 func (g *guard) batch() *sqltext.Refusal {
 	g.cleared = -1
 	first := g.firstStatement()
-	start := g.statementStart
+	checkStart := g.statementStart
 	if g.callsWithoutExec(first) {
-		start = g.procedure
+		checkStart = g.procedure
 	}
-	if r := start(first); r != nil {
+	if r := checkStart(first); r != nil {
 		return r
 	}
 	for i := first; i < len(g.Tokens); i++ {
@@ -86,6 +86,7 @@ func (g *guard) token(i int) *sqltext.Refusal {
 	case t.Kind == sqltext.Unclear:
 		return g.refuseUnclear(i)
 	case i == g.cleared:
+		return nil
 	case t.Keyword != 0:
 		return g.keyword(i)
 	case t.Kind == sqltext.Symbol:
@@ -94,6 +95,7 @@ func (g *guard) token(i int) *sqltext.Refusal {
 			return g.statementStart(i + 1)
 		}
 	case t.Kind != sqltext.Word && t.Kind != sqltext.Quoted:
+		return nil
 	case g.isTemp(i):
 		g.temps.mention(g.Stream, i)
 	case g.IsSymbol(i+1, "(") && g.isNamed(i, describingFunction):

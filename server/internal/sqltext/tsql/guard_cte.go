@@ -35,7 +35,8 @@ func (g *guard) noteCommonTable(name string, source int) {
 	table, isTemp := g.common.temps[g.Identifier(source)]
 	isTemp = isTemp && g.At(source).IsName() && !g.IsSymbol(source+1, ".")
 	if g.At(source).Kind == sqltext.Variable || g.tempTable(source) >= 0 {
-		table, isTemp = source, true
+		table = source
+		isTemp = true
 	}
 	if !isTemp {
 		delete(g.common.temps, name)

@@ -45,7 +45,8 @@ func (g *guard) describe(i int) *sqltext.Refusal {
 	return text.locate(text.checkCompileOnly(g.depth + 1))
 }
 
-// soleArgumentText also refuses a later argument that an engine which goes by names would take for the text.
+// soleArgumentText is argumentText for text that must be literal. It refuses a later @stmt or @params,
+// since an engine that matches arguments by name would run that one, unchecked.
 func (g *guard) soleArgumentText(call int) (*embedded, *sqltext.Refusal) {
 	text, refusal := g.argumentText(call)
 	if refusal != nil {

@@ -54,7 +54,8 @@ func (g *guard) procedure(i int) *sqltext.Refusal {
 	return r
 }
 
-// isSystem: SQL Server looks for sp_ and xp_ names in sys first, unless another schema is given.
+// isSystem reports whether a name can reach a system procedure. SQL Server looks for sp_ and xp_ names
+// in sys first, unless another schema is given.
 func isSystem(n sqltext.Name) bool {
 	return isASCII(n.Object) && (inDbo(n) || strings.EqualFold(n.Schema, "sys"))
 }
@@ -81,20 +82,24 @@ func reaches(n, listed sqltext.Name) bool {
 }
 
 func (g *guard) dbcc(i int) *sqltext.Refusal {
-	command := strings.ToUpper(g.Text(i + 1))
-	argument := func(at int, want string) bool {
-		return strings.EqualFold(strings.Trim(g.Text(at), "'"), want) && g.IsSymbol(at+1, ")")
+	if !g.isHarmlessDBCC(i + 1) {
+		return g.refuse(i, "runs a command that is not known to only report")
+	}
+	return nil
+}
+
+// isHarmlessDBCC judges the command at token i, with its arguments.
+func (s *Stream) isHarmlessDBCC(i int) bool {
+	isLastArgument := func(at int, want string) bool {
+		return strings.EqualFold(strings.Trim(s.Text(at), "'"), want) && s.IsSymbol(at+1, ")")
 	}
 	switch {
-	case !isASCII(g.Text(i + 1)):
-	case slices.Contains(HarmlessDBCC, command):
-		return nil
-	case g.Is(i+1, "SQLPERF") && g.IsSymbol(i+2, "(") && argument(i+3, "LOGSPACE"):
-		return nil
-	case g.Is(i+1, "CHECKIDENT") && g.IsSymbol(i+2, "(") && g.IsSymbol(i+4, ",") && argument(i+5, "NORESEED"):
-		return nil
+	case s.Is(i, "SQLPERF"):
+		return s.IsSymbol(i+1, "(") && isLastArgument(i+2, "LOGSPACE")
+	case s.Is(i, "CHECKIDENT"):
+		return s.IsSymbol(i+1, "(") && s.IsSymbol(i+3, ",") && isLastArgument(i+4, "NORESEED")
 	}
-	return g.refuse(i, "runs a command that is not known to only report")
+	return isASCII(s.Text(i)) && slices.Contains(HarmlessDBCC, strings.ToUpper(s.Text(i)))
 }
 
 func isASCII(text string) bool {

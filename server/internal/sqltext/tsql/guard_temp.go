@@ -9,7 +9,10 @@ import (
 // This file holds the one kind of write that the guard lets through: to a table that dies with
 // the session.
 
-const notTemporary = "may write; only #temporary tables and @table variables can be changed"
+const (
+	notTemporary = "may write; only #temporary tables and @table variables can be changed"
+	mayBeAlias   = "is written to, but here it may be an alias for a real table; give the alias another name"
+)
 
 // isTemp reports whether token i is a local temporary name. A ##global table is shared.
 func (s *Stream) isTemp(i int) bool {
@@ -98,7 +101,8 @@ func (g *guard) acceptMergeSource(i int) {
 	if g.Is(i, "WITH") {
 		i = g.skipSimpleGroup(i + 1)
 	}
-	if i = g.skipOptional(i, "AS"); !g.Is(i, "USING") {
+	i = g.skipOptional(i, "AS")
+	if !g.Is(i, "USING") { // the target's alias
 		i++
 	}
 	if g.Is(i, "USING") && g.isTemp(i+1) {
@@ -151,22 +155,10 @@ func (s *Stream) givesTempTheName(i int, alias string) bool {
 func (g *guard) definition(i int) *sqltext.Refusal {
 	g.LeavesState = true
 	at := i + 1
-	if g.Is(i, "CREATE") && !g.Is(at, "TABLE") {
-		for _, word := range [...]string{"UNIQUE", "CLUSTERED", "NONCLUSTERED", "COLUMNSTORE"} {
-			at = g.skipOptional(at, word)
-		}
-		if g.Is(at, "INDEX", "STATISTICS") && g.At(at+1).IsName() && g.Is(at+2, "ON") && g.tempTable(at+3) >= 0 {
-			return nil
-		}
-		return g.refuse(i, notTemporary)
-	}
-	if g.Is(i, "DROP") && g.Is(at, "INDEX") && g.Is(at+2, "ON") {
-		last := g.tempTable(at + 3)
-		if last >= 0 && !g.IsSymbol(last+1, ",") && !g.Is(last+1, "WITH") {
-			return nil
-		}
-	}
 	if !g.Is(at, "TABLE") {
+		if g.createsTempIndex(i) || g.dropsTempIndex(i) {
+			return nil
+		}
 		return g.refuse(i, notTemporary)
 	}
 	if g.Is(i, "DROP") && g.Is(at+1, "IF") && g.Is(at+2, "EXISTS") {
@@ -189,6 +181,27 @@ func (g *guard) definition(i int) *sqltext.Refusal {
 	return nil
 }
 
+// createsTempIndex reports whether token i starts a CREATE INDEX or CREATE STATISTICS on a temporary table.
+func (s *Stream) createsTempIndex(i int) bool {
+	if !s.Is(i, "CREATE") {
+		return false
+	}
+	at := i + 1
+	for _, word := range [...]string{"UNIQUE", "CLUSTERED", "NONCLUSTERED", "COLUMNSTORE"} {
+		at = s.skipOptional(at, word)
+	}
+	return s.Is(at, "INDEX", "STATISTICS") && s.At(at+1).IsName() && s.Is(at+2, "ON") && s.tempTable(at+3) >= 0
+}
+
+// dropsTempIndex reports whether token i starts a DROP INDEX of one index on a temporary table, with no options.
+func (s *Stream) dropsTempIndex(i int) bool {
+	if !s.Is(i, "DROP") || !s.Is(i+1, "INDEX") || !s.Is(i+3, "ON") {
+		return false
+	}
+	last := s.tempTable(i + 4)
+	return last >= 0 && !s.IsSymbol(last+1, ",") && !s.Is(last+1, "WITH")
+}
+
 // tempNames catches a #name that is really an alias or a common table expression over a real
 // table, as in DELETE #x FROM dbo.Users #x.
 type tempNames struct {
@@ -205,19 +218,30 @@ func (n *tempNames) write(s *Stream, i int) {
 	n.tables = append(n.tables, i)
 }
 
+// mention notes the #name at token i, if it may be an alias there.
 func (n *tempNames) mention(s *Stream, i int) {
 	for len(n.tables) > 0 && n.tables[0] < i {
 		n.tables = n.tables[1:]
 	}
-	switch {
-	case len(n.tables) > 0 && n.tables[0] == i:
-	case s.IsSymbol(i-1, ".") || s.IsSymbol(i+1, "."):
-	case s.Is(i-1, "FROM", "JOIN", "INTO", "TABLE", "EXISTS", "ON", "IDENTITY_INSERT"):
-	case s.Is(i-1, "APPLY") && s.Is(i-2, "CROSS", "OUTER"):
-	case s.IsSymbol(i-1, ",") && !s.IsSymbol(i+1, "(") && (!s.Is(i+1, "AS") || !s.IsSymbol(i+2, "(")):
-	default:
+	isKnownTable := len(n.tables) > 0 && n.tables[0] == i
+	if !isKnownTable && s.mayDefineName(i) {
 		n.disguise = append(n.disguise, i)
 	}
+}
+
+// mayDefineName reports whether token i stands where an alias or a common table expression could be named.
+func (s *Stream) mayDefineName(i int) bool {
+	switch {
+	case s.IsSymbol(i-1, ".") || s.IsSymbol(i+1, "."):
+		return false
+	case s.Is(i-1, "FROM", "JOIN", "INTO", "TABLE", "EXISTS", "ON", "IDENTITY_INSERT"):
+		return false
+	case s.Is(i-1, "APPLY") && s.Is(i-2, "CROSS", "OUTER"):
+		return false
+	case s.IsSymbol(i-1, ","): // a table in a list, unless it goes on as a common table expression does
+		return s.IsSymbol(i+1, "(") || s.Is(i+1, "AS") && s.IsSymbol(i+2, "(")
+	}
+	return true
 }
 
 func (n *tempNames) check(s *Stream) *sqltext.Refusal {
@@ -226,7 +250,7 @@ func (n *tempNames) check(s *Stream) *sqltext.Refusal {
 	}
 	for _, i := range n.disguise {
 		if name := foldTemp(s.Identifier(i)); name == anyTemp || n.written[name] || n.written[anyTemp] {
-			return s.refuse(i, "is written to, but here it may be an alias for a real table; give the alias another name")
+			return s.refuse(i, mayBeAlias)
 		}
 	}
 	return nil
@@ -234,7 +258,8 @@ func (n *tempNames) check(s *Stream) *sqltext.Refusal {
 
 const anyTemp = "*"
 
-// foldTemp makes names equal where some collation might. Beyond plain ASCII, any might be.
+// foldTemp gives the same text for names that some collation might take as equal. A name that is
+// not plain ASCII might equal any other, and gives anyTemp.
 func foldTemp(name string) string {
 	if strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return anyTemp

@@ -19,13 +19,26 @@ func TestMain(m *testing.M) {
 	}
 	questions, answers := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
 	for sql := ""; questions.Decode(&sql) == nil; {
-		stuck := time.AfterFunc(time.Second, func() { os.Exit(0) })
-		write := findWrite(sql)
-		stuck.Stop()
-		if answers.Encode(write) != nil {
+		write, answered := findWriteUnlessStuck(sql)
+		if !answered || answers.Encode(write) != nil {
 			return
 		}
 	}
+}
+
+// findWriteUnlessStuck gives up after a second of CPU time, so a busy machine is never taken for a loop.
+func findWriteUnlessStuck(sql string) (write string, answered bool) {
+	limit := cpuTime() + time.Second
+	answer := make(chan string, 1)
+	go func() { answer <- findWrite(sql) }()
+	for cpuTime() < limit {
+		select {
+		case write := <-answer:
+			return write, true
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+	return "", false
 }
 
 // judge asks the child process, which it starts when there is none. The child ends with its input.
@@ -75,11 +88,7 @@ func (j *judge) findWrite(t *testing.T, sql string) (write string, answered bool
 func TestJudgeOutlivesALoop(t *testing.T) {
 	var j judge
 	j.findWrite(t, "DECLARE c CURSOR banana FOR SELECT 1")
-	write, answered := "", false
-	for !answered {
-		write, answered = j.findWrite(t, "DELETE t")
-	}
-	if write != "a write to t" {
+	if write, _ := j.findWrite(t, "DELETE t"); write != "a write to t" {
 		t.Errorf("got %q", write)
 	}
 }

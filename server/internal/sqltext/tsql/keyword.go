@@ -37,6 +37,7 @@ var (
 	// keywords is indexed by a token's Keyword, without its mark. The first is none.
 	keywords = append([]string{""}, strings.Fields(reservedWords+" "+plainWords)...)
 	// byShape lists the keywords by first letter and length. Most lists hold one word or none.
+	// A letter's index is its code modulo 32, which is the same in either case.
 	byShape [32][longestKeyword + 1][]sqltext.Keyword
 )
 
@@ -60,7 +61,8 @@ func lookupKeyword(word string) sqltext.Keyword {
 		return 0
 	}
 	for _, k := range byShape[word[0]%32][len(word)] {
-		if name := spelling(k); name[1] == word[1]&^0x20 && strings.EqualFold(name, word) {
+		// The second letter rules most words out, and is quicker to compare.
+		if name := spelling(k); lower(name[1]) == lower(word[1]) && strings.EqualFold(name, word) {
 			return k
 		}
 	}

@@ -176,7 +176,7 @@ func (l *lexer) skipWord() (ascii bool) {
 // number stops where SQL Server does, so 1DELETE is two tokens. Where the number itself could
 // swallow a letter or a sign (0xDROP, 1EXEC, 1e--1), engines differ and the token is Unclear.
 func (l *lexer) number() class {
-	if l.at(0) == '0' && l.at(1)|0x20 == 'x' {
+	if l.at(0) == '0' && lower(l.at(1)) == 'x' {
 		l.pos += 2
 		l.skip(isHexDigit)
 		if isLetter(l.at(0)) || l.at(0) == '\\' { // a backslash continues the digits on the next line
@@ -190,7 +190,7 @@ func (l *lexer) number() class {
 		l.pos++
 		l.skip(isDigit)
 	}
-	if l.at(0)|0x20 == 'e' {
+	if lower(l.at(0)) == 'e' {
 		l.pos++
 		if l.at(0) == '+' || l.at(0) == '-' {
 			l.pos++
@@ -250,7 +250,8 @@ func (l *lexer) blockComment() class {
 			l.pos += 2
 		case c == '*' && l.at(1) == '/':
 			l.pos += 2
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return class{}
 			}
 		default:
@@ -260,9 +261,12 @@ func (l *lexer) blockComment() class {
 	return unclear(openComment)
 }
 
-func isLetter(c byte) bool   { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+// lower puts an ASCII letter in lower case. It never turns another byte into a letter.
+func lower(c byte) byte { return c | 0x20 }
+
+func isLetter(c byte) bool   { return 'a' <= lower(c) && lower(c) <= 'z' }
 func isDigit(c byte) bool    { return '0' <= c && c <= '9' }
-func isHexDigit(c byte) bool { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'f' }
+func isHexDigit(c byte) bool { return isDigit(c) || 'a' <= lower(c) && lower(c) <= 'f' }
 func isWordByte(c byte) bool {
 	return isLetter(c) || isDigit(c) || c == '_' || c == '#' || c == '@' || c == '$'
 }

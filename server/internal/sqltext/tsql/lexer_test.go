@@ -37,7 +37,11 @@ func TestLex(t *testing.T) {
 	} {
 		var got []string
 		for _, token := range Lex(src) {
-			got = append(got, map[bool]string{true: "?"}[token.Kind == sqltext.Unclear]+src[token.Start:token.End])
+			text := src[token.Start:token.End]
+			if token.Kind == sqltext.Unclear {
+				text = "?" + text
+			}
+			got = append(got, text)
 		}
 		if strings.Join(got, "|") != want {
 			t.Errorf("%q: got %q, want %q", src, strings.Join(got, "|"), want)

@@ -34,7 +34,10 @@ func Parse(src string) (*Script, error) {
 	}
 	goLines := findGo(&all)
 	script := &Script{Source: src, Batches: make([]Batch, 0, len(goLines)+1)}
-	firstToken, start, line, counted := 0, 0, 1, 0
+	firstToken := 0 // of the batch being read
+	start := 0      // its offset
+	line := 1
+	counted := 0 // the offset up to which lines are counted
 	add := func(endToken, end int) {
 		if endToken == firstToken {
 			return
@@ -42,8 +45,10 @@ func Parse(src string) (*Script, error) {
 		line += strings.Count(src[counted:start], "\n")
 		counted = start
 		script.Batches = append(script.Batches, Batch{
-			Stream: Stream{sqltext.Cursor{Source: src, Tokens: all.Tokens[firstToken:endToken]}},
-			SQL:    src[start:end], FirstLine: line, start: start,
+			Stream:    Stream{sqltext.Cursor{Source: src, Tokens: all.Tokens[firstToken:endToken]}},
+			SQL:       src[start:end],
+			FirstLine: line,
+			start:     start,
 		})
 	}
 	for _, i := range goLines {
@@ -53,7 +58,8 @@ func Parse(src string) (*Script, error) {
 		}
 		if endsLine(&all, i) {
 			add(i, int(t.Start))
-			firstToken, start = i+1, int(t.End)
+			firstToken = i + 1
+			start = int(t.End)
 		}
 	}
 	add(len(all.Tokens), len(src))
@@ -119,7 +125,8 @@ func (s *Stream) leadingIsolationLevel() int {
 			if s.Is(last, "READ", "REPEATABLE") {
 				last++
 			}
-			if !s.Is(last, "COMMITTED", "UNCOMMITTED", "READ", "SNAPSHOT", "SERIALIZABLE") || !s.startsStatement(last+1) {
+			isLevel := s.Is(last, "COMMITTED", "UNCOMMITTED", "READ", "SNAPSHOT", "SERIALIZABLE")
+			if !isLevel || !s.startsStatement(last+1) {
 				return -1
 			}
 			return last
@@ -152,11 +159,18 @@ func (s *Stream) startsUnreservedStatement(i int) bool {
 	case "RENAME":
 		return s.Is(i+1, "OBJECT", "DATABASE")
 	case "RECEIVE":
-		isColumn := s.IsSymbol(i-1, ",.=") || s.Is(i-1, "SELECT", "AS", "WHERE", "AND", "OR", "BY", "WHEN", "THEN", "FROM", "JOIN") ||
-			s.At(i+1).Kind == sqltext.End || s.IsSymbol(i+1, ",.=<>!);") || s.Is(i+1, "FROM", "AS", "IS", "IN", "ON", "WHERE", "END")
-		return !isColumn
+		return !s.standsAsName(i)
 	}
 	return false
+}
+
+// standsAsName reports whether a neighbour of token i shows that it names a column or a table.
+func (s *Stream) standsAsName(i int) bool {
+	if s.IsSymbol(i-1, ",.=") || s.Is(i-1, "SELECT", "AS", "WHERE", "AND", "OR", "BY", "WHEN", "THEN", "FROM", "JOIN") {
+		return true
+	}
+	return s.At(i+1).Kind == sqltext.End || s.IsSymbol(i+1, ",.=<>!);") ||
+		s.Is(i+1, "FROM", "AS", "IS", "IN", "ON", "WHERE", "END")
 }
 
 // Mentions reports whether any of the words appears outside strings and comments.

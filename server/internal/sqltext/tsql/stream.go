@@ -89,7 +89,8 @@ func (s *Stream) refuse(i int, reason string) *sqltext.Refusal {
 	case len(word) > longestWord:
 		word = strings.ToValidUTF8(word[:longestWord], "") + "..."
 	}
-	return &sqltext.Refusal{Word: word, Line: sqltext.LineAt(s.Source, int(t.Start)), Reason: reason, Offset: int(t.Start)}
+	offset := int(t.Start)
+	return &sqltext.Refusal{Word: word, Line: sqltext.LineAt(s.Source, offset), Reason: reason, Offset: offset}
 }
 
 func (s *Stream) refuseUnclear(i int) *sqltext.Refusal { return s.refuse(i, doubts[s.At(i).Doubt]) }

@@ -101,7 +101,9 @@ func SingleModification(script *Script) (resultSets int, _ *sqltext.Refusal) {
 	if !s.Is(verb, "INSERT", "UPDATE", "DELETE", "MERGE") {
 		return 0, s.refuse(min(verb, len(s.Tokens)-1), "does not start an INSERT, UPDATE, DELETE or MERGE")
 	}
-	needsSet, needsSource, ended := s.Is(verb, "UPDATE"), s.Is(verb, "INSERT"), false
+	needsSet := s.Is(verb, "UPDATE")
+	needsSource := s.Is(verb, "INSERT")
+	ended := false
 	for i := verb + 1; i < len(s.Tokens); i = max(i+1, s.SkipGroup(i)) {
 		if s.IsSymbol(i, ";") {
 			ended = true
@@ -115,18 +117,22 @@ func SingleModification(script *Script) (resultSets int, _ *sqltext.Refusal) {
 		case "MERGE":
 			allowed = allowed && s.Is(i+1, "JOIN")
 		case "SET":
-			allowed, needsSet = allowed && needsSet, false
+			allowed = allowed && needsSet
+			needsSet = false
 		case "VALUES":
 			needsSource = false
 		case "SELECT":
-			allowed = allowed && (needsSource || s.Is(verb, "INSERT") && s.Is(i-1, "UNION", "ALL", "EXCEPT", "INTERSECT"))
+			extendsSource := s.Is(verb, "INSERT") && s.Is(i-1, "UNION", "ALL", "EXCEPT", "INTERSECT")
+			allowed = allowed && (needsSource || extendsSource)
 			needsSource = false
 		case "OUTPUT":
 			resultSets++
 		case "INTO":
 			resultSets = max(resultSets-1, 0)
 		case "FETCH":
-			allowed = allowed && s.At(i-1).IsName() && !s.Is(i+2, "FROM") && s.At(i+2).Kind != sqltext.End // OFFSET n ROWS FETCH NEXT n
+			// OFFSET n ROWS FETCH NEXT n is part of a query. A cursor's FETCH is a statement.
+			isPaging := s.At(i-1).IsName() && !s.Is(i+2, "FROM") && s.At(i+2).Kind != sqltext.End
+			allowed = allowed && isPaging
 		case "ADD", "ALTER", "BEGIN", "BREAK", "BULK", "CLOSE", "CONTINUE", "CREATE", "DEALLOCATE", "DECLARE", "DENY",
 			"DROP", "GOTO", "GRANT", "IF", "OPEN", "PRINT", "RAISERROR", "READTEXT", "RETURN", "REVOKE", "TRUNCATE",
 			"UPDATETEXT", "USE", "WAITFOR", "WHILE", "WRITETEXT":
@@ -145,7 +151,8 @@ func (s *Stream) skipCommonTables(i int) int {
 		return i
 	}
 	for more := true; more; more = s.IsSymbol(i, ",") {
-		if i = s.SkipGroup(i + 2); s.Is(i, "AS") {
+		i = s.SkipGroup(i + 2) // past the name and its columns
+		if s.Is(i, "AS") {
 			i = s.SkipGroup(i + 1)
 		}
 	}

@@ -23,7 +23,7 @@ type Modification struct {
 	Filtered bool
 }
 
-// Modifications lists those that a script runs, and so not those of the modules that it defines.
+// Modifications lists the modifications that a script runs. Those in modules that it defines are left out.
 func (s *Script) Modifications() (found []Modification) {
 	finder := modificationFinder{}
 	for i := range s.Batches {
@@ -34,7 +34,7 @@ func (s *Script) Modifications() (found []Modification) {
 	return found
 }
 
-// ModificationsIn lists those in a module's source.
+// ModificationsIn lists the modifications in a module's source.
 func ModificationsIn(source *Stream) []Modification { return new(modificationFinder).in(source) }
 
 // definesModule reports whether the batch is one CREATE or ALTER of a procedure, function, trigger or view.
@@ -77,9 +77,15 @@ func (f *modificationFinder) in(s *Stream) (found []Modification) {
 	return found
 }
 
+// usesDatabaseAt tells a USE statement from USE HINT (...) and from USE MODEL name.
 func (s *Stream) usesDatabaseAt(i int) bool {
-	return s.Is(i, "USE") && s.At(i+1).IsName() && !s.IsSymbol(i+2, "(") && !s.Is(i+1, "MODEL") ||
-		s.Is(i, "USE") && s.Is(i+1, "MODEL") && !s.At(i+2).IsName()
+	if !s.Is(i, "USE") {
+		return false
+	}
+	if s.Is(i+1, "MODEL") {
+		return !s.At(i + 2).IsName()
+	}
+	return s.At(i+1).IsName() && !s.IsSymbol(i+2, "(")
 }
 
 // startsModification tells the statement from the same word in a permission, a key, a trigger's
@@ -99,14 +105,16 @@ func (s *Stream) startsModification(i int) bool {
 func (f *modificationFinder) noteCommonTable(as int) {
 	const furthest = 2000 // so that nested ones cost linear time
 	name := as - 1
-	if f.IsSymbol(name, ")") {
-		for name--; f.At(name).IsName() || f.IsSymbol(name, ","); {
+	if f.IsSymbol(name, ")") { // step back over the list of columns
+		name--
+		for f.At(name).IsName() || f.IsSymbol(name, ",") {
 			name--
 		}
 		name--
 	}
 	var table commonTable
-	for i := as + 2; i < min(as+furthest, len(f.Tokens)) && !f.IsSymbol(i, ")"); i = max(i+1, f.SkipGroupWithin(i, furthest)) {
+	end := min(as+furthest, len(f.Tokens))
+	for i := as + 2; i < end && !f.IsSymbol(i, ")"); i = max(i+1, f.SkipGroupWithin(i, furthest)) {
 		if f.Is(i, "FROM") && table.source == nil {
 			table.source, _ = f.NameAt(i + 1)
 		}
@@ -168,7 +176,8 @@ func (f *modificationFinder) readClauses(m *Modification, from int) (permanent b
 	if len(m.Target) == 1 && m.Verb != "MERGE" {
 		alias = m.Target[0]
 	}
-	assigning, inFrom, depth := false, false, 0
+	var assigning, inFrom bool
+	depth := 0
 	for i := from; i < len(f.Tokens) && depth >= 0 && !f.startsModification(i); i++ {
 		switch {
 		case f.IsSymbol(i, "("):
@@ -220,9 +229,9 @@ func (s *Stream) sourceAliased(i int, alias string) (name []string, isAliased bo
 	return name, s.At(next).IsName() && strings.EqualFold(s.Identifier(next), alias)
 }
 
-var statementWords = strings.Fields(`ALTER BACKUP BEGIN BREAK BULK CHECKPOINT CLOSE COMMIT CONTINUE CREATE DBCC DEALLOCATE
-	DECLARE DENY DROP EXEC EXECUTE FETCH GOTO GRANT IF KILL OPEN PRINT RAISERROR RECONFIGURE RESTORE RETURN REVERT REVOKE
-	ROLLBACK SAVE SELECT SET THROW TRUNCATE USE WAITFOR WHILE`)
+var statementWords = strings.Fields(`ALTER BACKUP BEGIN BREAK BULK CHECKPOINT CLOSE COMMIT CONTINUE CREATE DBCC
+	DEALLOCATE DECLARE DENY DROP EXEC EXECUTE FETCH GOTO GRANT IF KILL OPEN PRINT RAISERROR RECONFIGURE RESTORE
+	RETURN REVERT REVOKE ROLLBACK SAVE SELECT SET THROW TRUNCATE USE WAITFOR WHILE`)
 
 // endsStatementBefore reports whether token i, outside any brackets, cannot continue an UPDATE or a DELETE.
 func (s *Stream) endsStatementBefore(i int) bool {
