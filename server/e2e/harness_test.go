@@ -20,8 +20,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/tdstest"
 )
 
@@ -64,47 +62,6 @@ func build(dir, pkg string, flags ...string) (string, error) {
 	return path, nil
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t testing.TB, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("-want +got:\n%.3000s", diff)
-	}
-}
-
-func contains(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in: %.1500s", part, text)
-		}
-	}
-}
-
-func lacks(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			t.Errorf("%q is in: %.1500s", part, text)
-		}
-	}
-}
-
-func eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	for start := time.Now(); !done(); time.Sleep(2 * time.Millisecond) {
-		if time.Since(start) > patience {
-			t.Fatal("waited in vain until", what)
-		}
-	}
-}
-
 func marshal(v any) []byte {
 	text, err := json.Marshal(v)
 	if err != nil {
@@ -118,19 +75,6 @@ func writeFile(t testing.TB, path string, content []byte) string {
 	check(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	check(t, os.WriteFile(path, content, 0o600))
 	return path
-}
-
-// golden compares text with a file, or with -update rewrites the file.
-func golden(t *testing.T, path, got string) {
-	t.Helper()
-	if *update {
-		check(t, os.WriteFile(path, []byte(got), 0o644))
-	}
-	want, err := os.ReadFile(path)
-	check(t, err)
-	if diff := cmp.Diff(string(want), got); diff != "" {
-		t.Errorf("%s is out of date; if the change is meant, run: go test ./server/e2e -update\n%s", path, diff)
-	}
 }
 
 func tds(t testing.TB, options tdstest.Options) *tdstest.Server {

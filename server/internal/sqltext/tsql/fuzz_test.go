@@ -42,7 +42,7 @@ func (j *judge) checkPassed(t *testing.T, sql string) {
 		if !passes(batch.InTransaction("PRINT 1; ")) {
 			t.Fatalf("%q does not pass as it is sent", sql)
 		}
-		if write, _ := j.findWrite(t, batch.InTransaction("")); write != "" {
+		if write := j.findWrite(t, batch.InTransaction("")); write != "" {
 			t.Fatalf("the guard passed %q, in which teesql finds %s", sql, write)
 		}
 	}

@@ -68,27 +68,28 @@ func (j *judge) start() error {
 	return j.child.Start()
 }
 
-func (j *judge) findWrite(t *testing.T, sql string) (write string, answered bool) {
+// findWrite is "" also if teesql loops on the SQL.
+func (j *judge) findWrite(t *testing.T, sql string) (write string) {
 	if j.child == nil {
 		if err := j.start(); err != nil {
 			t.Fatal(err)
 		}
 	}
 	if j.questions.Encode(sql) == nil && j.answers.Decode(&write) == nil {
-		return write, true
+		return write
 	}
 	err := j.child.Wait()
 	j.child = nil
 	if err != nil {
 		t.Fatalf("the judge failed on %q: %v", sql, err)
 	}
-	return "", false
+	return ""
 }
 
 func TestJudgeOutlivesALoop(t *testing.T) {
 	var j judge
 	j.findWrite(t, "DECLARE c CURSOR banana FOR SELECT 1")
-	if write, _ := j.findWrite(t, "DELETE t"); write != "a write to t" {
+	if write := j.findWrite(t, "DELETE t"); write != "a write to t" {
 		t.Errorf("got %q", write)
 	}
 }
