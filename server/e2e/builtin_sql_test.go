@@ -17,16 +17,19 @@ import (
 
 // builtinSQL returns every embedded T-SQL file by its path.
 func builtinSQL(t testing.TB) map[string]string {
-	paths, _ := filepath.Glob("../internal/*/sql/sqlserver/*.sql")
-	paths = append(paths, "../internal/engine/sqlserver/sql/reach.sql")
+	var paths []string
+	for _, folder := range []string{"catalog/sql/sqlserver", "diagnose/sqlserver/sql", "engine/sqlserver/sql"} {
+		found, _ := filepath.Glob("../internal/" + folder + "/*.sql")
+		if found == nil {
+			t.Fatal("no SQL files in", folder)
+		}
+		paths = append(paths, found...)
+	}
 	files := map[string]string{}
 	for _, path := range paths {
 		content, err := os.ReadFile(path)
 		check(t, err)
 		files[path] = string(content)
-	}
-	if len(files) == 0 {
-		t.Fatal("no SQL files")
 	}
 	return files
 }
@@ -42,7 +45,8 @@ func TestBuiltinSQLParsesAndOnlyReads(t *testing.T) {
 		script, err := tsql.Parse(sql)
 		check(t, err)
 		// teesql skips what it does not understand, so each statement must be there.
-		tokens, statements := &script.Batches[0].Stream, 0
+		tokens := &script.Batches[0].Stream
+		statements := 0
 		for i := range tokens.Tokens {
 			if tokens.IsSymbol(i, ";") {
 				statements++
@@ -101,7 +105,8 @@ func unknownNames(s *tsql.Stream, views map[string]systemView, claimed []string)
 	exists := func(models []string) bool {
 		return !slices.ContainsFunc(claimed, func(version string) bool { return !slices.Contains(models, version) })
 	}
-	viewOf, defined := map[string]string{}, map[string]bool{}
+	viewOf := map[string]string{}
+	defined := map[string]bool{}
 	var references [][]string
 	for i := 0; i < len(s.Tokens); i++ {
 		parts, next := s.NameAt(i)
@@ -125,7 +130,8 @@ func unknownNames(s *tsql.Stream, views map[string]systemView, claimed []string)
 		i = next - 1
 	}
 	for _, parts := range references {
-		view, column := viewOf[parts[0]], parts[min(1, len(parts)-1)]
+		view := viewOf[parts[0]]
+		column := parts[min(1, len(parts)-1)]
 		switch {
 		case len(parts) > 1 && view != "" && !exists(views[view].Columns[column].Models):
 			problems = append(problems, view+"."+column+" is not in every version claimed")

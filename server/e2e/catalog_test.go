@@ -21,7 +21,8 @@ func (c *client) pages(tool string, arguments object) (texts []string) {
 	c.Helper()
 	for {
 		r := c.ok(c.call(tool, arguments))
-		if texts = append(texts, r.text); r.wire > 40_000 {
+		texts = append(texts, r.text)
+		if r.wire > 40_000 {
 			c.Errorf("a page of %d bytes", r.wire)
 		}
 		_, rest, more := strings.Cut(r.Note, "offset=")

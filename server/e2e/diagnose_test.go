@@ -11,8 +11,8 @@ import (
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/tdstest"
 )
 
-// ailing is a server with a few faults, whose login may not read the views in denied.
-func ailing(t *testing.T, database string, tables int, denied ...string) *tdstest.Server {
+// ailingViews are those of a server with a few faults.
+func ailingViews(database string, tables int) tdstest.Views {
 	views := tdstest.Shop()
 	views.Generate(tables)
 	views[""] = []tdstest.Record{{"version": "16.0.4135.4", "edition": 3, "sees_definitions": 1, "sees_databases": 1, "sees_all": 1}}
@@ -21,6 +21,12 @@ func ailing(t *testing.T, database string, tables int, denied ...string) *tdstes
 	views.Add("databases", tdstest.Record{"id": 5, "database_id": 5, "name": database, "state": "ONLINE", "recovery": "SIMPLE", "page_verify": "CHECKSUM",
 		"compatibility": 160, "creates_statistics": true, "updates_statistics": true, "auto_shrink": true})
 	views.Add("query_store_plan", tdstest.Record{"xml": tdstest.TrivialPlan("SELECT kept")})
+	return views
+}
+
+// ailing is such a server, whose login may not read the views in denied.
+func ailing(t *testing.T, database string, tables int, denied ...string) *tdstest.Server {
+	views := ailingViews(database, tables)
 	return tds(t, tdstest.Options{Handler: func(r *tdstest.Request) {
 		for _, view := range denied {
 			if strings.Contains(r.SQL, view) {

@@ -24,7 +24,8 @@ func generated(t *testing.T, page, name, text string) {
 	path := "../../docs/" + page
 	content, err := os.ReadFile(path)
 	check(t, err)
-	open, end := "<!-- generated: "+name+" -->\n", "<!-- end -->"
+	open := "<!-- generated: " + name + " -->\n"
+	end := "<!-- end -->"
 	before, rest, found := strings.Cut(string(content), open)
 	_, after, closed := strings.Cut(rest, end)
 	if !found || !closed {
@@ -40,7 +41,11 @@ func TestDocsListTheTools(t *testing.T) {
 	for _, tool := range tools.All {
 		var arguments []string
 		for _, arg := range tool.Arguments {
-			arguments = append(arguments, arg.Name+map[bool]string{false: "?"}[arg.Required])
+			name := arg.Name
+			if !arg.Required {
+				name += "?"
+			}
+			arguments = append(arguments, name)
 		}
 		table += fmt.Sprintf("| `%s` | %s | %s |\n", tool.Name, strings.ReplaceAll(code(arguments), "``", "none"), tool.Description)
 	}
@@ -64,22 +69,29 @@ func TestDocsListWhatTheGuardAllows(t *testing.T) {
 	generated(t, "security.md", "allowed", "- "+strings.Join(lines, ".\n- ")+".\n")
 }
 
-// ruleTable lists rules of any kind; each embeds a finding.Rule.
-func ruleTable[R any](rules []R) string {
+func ruleTable(rules []finding.Rule) string {
 	table := "| Rule | When |\n|---|---|\n"
-	for _, each := range rules {
-		rule := reflect.ValueOf(each).FieldByName("Rule").Interface().(finding.Rule)
+	for _, rule := range rules {
 		table += fmt.Sprintf("| `%s` | %s |\n", rule.ID, rule.When)
 	}
 	return table
 }
 
+// embeddedRules takes the finding.Rule out of rules of any kind.
+func embeddedRules[R any](rules []R) []finding.Rule {
+	var embedded []finding.Rule
+	for _, each := range rules {
+		embedded = append(embedded, reflect.ValueOf(each).FieldByName("Rule").Interface().(finding.Rule))
+	}
+	return embedded
+}
+
 func TestDocsListTheRules(t *testing.T) {
-	generated(t, "plans.md", "plan rules", ruleTable(showplan.Rules))
-	generated(t, "plans.md", "source rules", ruleTable(sourcelint.Rules))
-	generated(t, "diagnosis.md", "health", ruleTable(diagnose.HealthChecks))
-	generated(t, "diagnosis.md", "indexes", ruleTable(diagnose.IndexChecks))
-	generated(t, "diagnosis.md", "metrics", ruleTable(diagnose.MetricsChecks))
-	generated(t, "diagnosis.md", "activity", ruleTable(diagnose.ActivityChecks))
-	generated(t, "plans.md", "deadlock rules", ruleTable(deadlock.Rules))
+	generated(t, "plans.md", "plan rules", ruleTable(embeddedRules(showplan.Rules)))
+	generated(t, "plans.md", "source rules", ruleTable(embeddedRules(sourcelint.Rules)))
+	generated(t, "diagnosis.md", "health", ruleTable(diagnose.HealthRules()))
+	generated(t, "diagnosis.md", "indexes", ruleTable(diagnose.IndexRules()))
+	generated(t, "diagnosis.md", "metrics", ruleTable(diagnose.MetricsRules()))
+	generated(t, "diagnosis.md", "activity", ruleTable(diagnose.ActivityRules()))
+	generated(t, "plans.md", "deadlock rules", ruleTable(embeddedRules(deadlock.Rules)))
 }

@@ -57,7 +57,8 @@ type columnText struct {
 func (p *partRows) plan(parts Parts) (names []string, targets []any) {
 	add := func(wanted Parts, name string, into ...any) {
 		if parts&wanted != 0 {
-			names, targets = append(names, name), append(targets, into...)
+			names = append(names, name)
+			targets = append(targets, into...)
 		}
 	}
 	add(Sizes, "sizes", &p.sizes)
@@ -95,7 +96,7 @@ func index(list []*Object) byID {
 	return objects
 }
 
-func (p *partRows) attach(list []*Object) {
+func (p *partRows) attach(list []*Object, types flavor) {
 	objects := index(list)
 	for _, row := range slices.Concat(p.sources, p.synonyms) {
 		objects.get(row.ID).Definition = row.Definition
@@ -108,7 +109,7 @@ func (p *partRows) attach(list []*Object) {
 			objects.get(size.ID).Rows = &p.sizes[i].Rows
 		}
 	}
-	p.attachColumns(objects)
+	p.attachColumns(objects, types)
 	p.attachIndexes(objects)
 	p.attachConstraints(objects)
 }
@@ -121,7 +122,7 @@ func hiddenIf(exists bool) string {
 	return ""
 }
 
-func (p *partRows) attachColumns(objects byID) {
+func (p *partRows) attachColumns(objects byID, types flavor) {
 	for _, row := range p.columns {
 		object := objects.get(row.ID)
 		if row.Unreadable != "" {
@@ -129,7 +130,7 @@ func (p *partRows) attachColumns(objects byID) {
 			continue
 		}
 		object.Columns = append(object.Columns, Column{
-			ID: row.ColumnID, Name: row.Name, Type: row.String(), Nullable: row.Nullable,
+			ID: row.ColumnID, Name: row.Name, Type: types.typeName(row.dataType), Nullable: row.Nullable,
 			Collation: row.Collation, Bytes: row.MaxLength,
 			Default:  hiddenIf(row.DefaultObjectID != 0 && !row.IsComputed),
 			Identity: hiddenIf(row.IsIdentity),
@@ -203,7 +204,9 @@ func (p *partRows) attachConstraints(objects byID) {
 		}
 		if i == 0 || row.KeyID != p.keyColumns[i-1].KeyID || len(object.ForeignKeys) == 0 {
 			key := row.ForeignKey
-			key.OnDelete, key.OnUpdate, key.Target = action(key.OnDelete), action(key.OnUpdate), Hidden
+			key.OnDelete = action(key.OnDelete)
+			key.OnUpdate = action(key.OnUpdate)
+			key.Target = Hidden
 			if row.TargetName != "" {
 				key.Target = object.Dialect.Qualify(row.TargetSchema, row.TargetName)
 			}

@@ -19,7 +19,7 @@ func (r Reader) Databases(ctx context.Context, pattern string) (databases []Data
 	wildcards := strings.NewReplacer(`\*`, ".*", "%", ".*", `\?`, ".")
 	matches, err := regexp.Compile("(?is)^" + wildcards.Replace(regexp.QuoteMeta(pattern)) + "$")
 	if err == nil {
-		err = r.fetch(ctx, []string{"databases"}, nil, &databases)
+		err = r.Read(ctx, Scan(r.sql("databases"), nil, &databases))
 	}
 	return slices.DeleteFunc(databases, func(d Database) bool {
 		return !matches.MatchString(d.Name) || d.System && !strings.EqualFold(d.Name, pattern)

@@ -3,14 +3,11 @@ package catalog
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/standard"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/lazyregexp"
 )
 
 // Difference is one way in which two schemas differ.
@@ -64,10 +61,14 @@ type paired[T any] struct{ a, b *T }
 // pair matches items by name: exactly where it can, else ignoring case.
 func pair[T any](as, bs []T, name func(*T) string) []paired[T] {
 	pairs := make([]paired[T], len(as))
+	for i := range as {
+		pairs[i].a = &as[i]
+	}
 	taken := make([]bool, len(bs))
-	left := len(as)
-	for _, fold := range []func(string) string{func(s string) string { return s }, strings.ToLower} {
-		if left == 0 {
+	unpaired := len(as)
+	exactly := func(name string) string { return name }
+	for _, fold := range []func(string) string{exactly, strings.ToLower} {
+		if unpaired == 0 {
 			break
 		}
 		free := make(map[string]int, len(bs))
@@ -77,10 +78,13 @@ func pair[T any](as, bs []T, name func(*T) string) []paired[T] {
 			}
 		}
 		for i := range as {
-			if pairs[i].a = &as[i]; pairs[i].b == nil {
-				if j, found := free[fold(name(&as[i]))]; found && !taken[j] {
-					pairs[i].b, taken[j], left = &bs[j], true, left-1
-				}
+			if pairs[i].b != nil {
+				continue
+			}
+			if j, found := free[fold(name(&as[i]))]; found && !taken[j] {
+				pairs[i].b = &bs[j]
+				taken[j] = true
+				unpaired--
 			}
 		}
 	}
@@ -102,15 +106,20 @@ func (c *comparer) differ(kind, object, a, b string) {
 	case a == b:
 		return
 	}
-	c.Differences = append(c.Differences, Difference{Kind: kind, Object: object, Source: cmp.Or(a, absent), Target: cmp.Or(b, absent)})
+	difference := Difference{Kind: kind, Object: object, Source: cmp.Or(a, absent), Target: cmp.Or(b, absent)}
+	c.Differences = append(c.Differences, difference)
 }
 
 func (c *comparer) onlyOne(o *Object, lacking *Schema, source, target string) {
 	if lacking.SeesAll {
 		c.differ(string(o.Kind()), o.FullName(), source, target)
-	} else {
-		c.Unseen = append(c.Unseen, fmt.Sprintf("%s %s is visible only in the %s", o.Kind(), o.FullName(), map[bool]string{true: "source", false: "target"}[lacking == c.target]))
+		return
 	}
+	side := "target"
+	if lacking == c.target {
+		side = "source"
+	}
+	c.Unseen = append(c.Unseen, fmt.Sprintf("%s %s is visible only in the %s", o.Kind(), o.FullName(), side))
 }
 
 func (c *comparer) objects(a, b *Object) {
@@ -161,121 +170,55 @@ func unifiedDiff(a, b string) string {
 }
 
 func (c *comparer) columns(a, b *Object) {
-	nullability := map[bool]string{true: "NULL", false: "NOT NULL"}
-	whole := func(c *Column) string {
-		if c == nil {
-			return ""
-		}
-		return c.Type + " " + nullability[c.Nullable]
-	}
 	for _, p := range pair(a.Columns, b.Columns, func(c *Column) string { return c.Name }) {
-		x, y := p.a, p.b
-		if x != nil && y != nil && *x == *y && x.Default != Hidden && x.Computed != Hidden {
+		inBoth := p.a != nil && p.b != nil
+		if inBoth && *p.a == *p.b && p.a.Default != Hidden && p.a.Computed != Hidden {
 			continue
 		}
-		name := a.FullName() + "." + a.Dialect.Quote(cmp.Or(x, y).Name)
-		if x == nil || y == nil {
-			c.differ("column", name, whole(x), whole(y))
-			continue
-		}
-		persisted := map[bool]string{true: " PERSISTED"}
-		c.differ("computed", name, x.Computed+persisted[x.Persisted], y.Computed+persisted[y.Persisted])
-		if x.Computed == "" && y.Computed == "" { // else both follow from the formula
-			c.differ("type", name, x.Type, y.Type)
-			c.differ("nullability", name, nullability[x.Nullable], nullability[y.Nullable])
-		}
-		c.differ("default", name, x.Default, y.Default)
-		c.differ("identity", name, x.Identity, y.Identity)
-		// Where both only follow their database, that is the one difference.
-		if x.Collation != "" && y.Collation != "" && (x.Collation != c.source.Collation || y.Collation != c.target.Collation) {
-			c.differ("collation", name, x.Collation, y.Collation)
+		name := a.FullName() + "." + a.Dialect.Quote(cmp.Or(p.a, p.b).Name)
+		if inBoth {
+			c.column(name, p.a, p.b)
+		} else {
+			c.differ("column", name, p.a.declaration(), p.b.declaration())
 		}
 	}
 }
 
-// member is a key, an index or a check. Its name is "" if the server made it up.
-type member struct{ kind, name, shape string }
-
-var generatedName = lazyregexp.New(`^(PK|UQ|FK|CK)__.*[0-9A-F]{8}$|^sqlite_autoindex_`)
-
-func membersOf(o *Object) (members []member) {
-	add := func(kind, name string, systemNamed bool, shape string) {
-		if systemNamed || (strings.Contains(name, "__") || o.Dialect == standard.SQLite) && generatedName().MatchString(name) {
-			name = ""
-		}
-		members = append(members, member{kind, name, shape})
+func (c *comparer) column(name string, a, b *Column) {
+	c.differ("computed", name, a.formula(), b.formula())
+	if a.Computed == "" && b.Computed == "" { // else both follow from the formula
+		c.differ("type", name, a.Type, b.Type)
+		c.differ("nullability", name, a.nullability(), b.nullability())
 	}
-	for _, index := range o.Indexes {
-		switch {
-		case index.Hypothetical:
-		case index.PrimaryKey:
-			add("primary key", index.Name, false, index.Shape())
-		case index.UniqueConstraint:
-			add("unique key", index.Name, false, index.Shape())
-		default:
-			add("index", index.Name, false, index.Shape())
-		}
+	c.differ("default", name, a.Default, b.Default)
+	c.differ("identity", name, a.Identity, b.Identity)
+	// Columns that only follow their databases add nothing to the difference between the databases.
+	followDatabases := a.Collation == c.source.Collation && b.Collation == c.target.Collation
+	if a.Collation != "" && b.Collation != "" && !followDatabases {
+		c.differ("collation", name, a.Collation, b.Collation)
 	}
-	for _, key := range o.ForeignKeys {
-		add("foreign key", key.Name, key.SystemNamed, fmt.Sprintf("(%s) → %s (%s)%s", o.Dialect.List(key.Columns), key.Target, o.Dialect.List(key.TargetColumns), key.options()))
-	}
-	for _, check := range o.Checks {
-		add("check", check.Name, check.SystemNamed, check.Definition+state(check.Disabled, check.Untrusted))
-	}
-	return members
 }
 
-// Shape is the index without its name.
-func (i *Index) Shape() string {
-	shape := i.Type + " (" + i.KeyList() + ")"
-	if i.Unique {
-		shape = "unique " + shape
+// declaration is "" for a column that is not there.
+func (c *Column) declaration() string {
+	if c == nil {
+		return ""
 	}
-	if i.NullsNotDistinct {
-		shape += " NULLS NOT DISTINCT"
-	}
-	if i.Deferrable {
-		shape += " DEFERRABLE"
-	}
-	if len(i.Included) > 0 {
-		shape += " INCLUDE (" + strings.Join(slices.Sorted(slices.Values(i.Included)), ", ") + ")"
-	}
-	return shape + labelled(" WHERE ", i.Filter) + state(i.Disabled, false)
+	return c.Type + " " + c.nullability()
 }
 
-// members pairs what is alike, then what shares a name, then what differs only in name.
-func (c *comparer) members(table string, as, bs []member) {
-	sameShape := func(a, b member) bool {
-		return a.shape == b.shape || a.kind != "check" && strings.EqualFold(a.shape, b.shape) && !strings.Contains(a.shape, "'")
+func (c *Column) nullability() string {
+	if c.Nullable {
+		return "NULL"
 	}
-	sameName := func(a, b member) bool { return strings.EqualFold(a.name, b.name) }
-	where := func(m member) string { return table + labelled(" ", m.name) }
-	for _, round := range []struct {
-		matches func(a, b member) bool
-		report  func(a, b member)
-	}{
-		{func(a, b member) bool { return sameShape(a, b) && (sameName(a, b) || a.name == "" || b.name == "") },
-			func(a, _ member) { c.differ(a.kind, where(a), a.shape, a.shape) }},
-		{func(a, b member) bool {
-			return a.name != "" && sameName(a, b) || a.kind == "primary key" && !sameShape(a, b) || strings.Contains(a.shape+b.shape, Hidden) && sameName(a, b)
-		}, func(a, b member) { c.differ(a.kind, where(a), a.shape, b.shape) }},
-		{sameShape, func(a, b member) { c.differ(a.kind+" name", table, a.name, b.name) }},
-	} {
-		as = slices.DeleteFunc(as, func(a member) bool {
-			i := slices.IndexFunc(bs, func(b member) bool { return a.kind == b.kind && round.matches(a, b) })
-			if i >= 0 {
-				round.report(a, bs[i])
-				bs = slices.Delete(bs, i, i+1)
-			}
-			return i >= 0
-		})
+	return "NOT NULL"
+}
+
+func (c *Column) formula() string {
+	if c.Persisted {
+		return c.Computed + " PERSISTED"
 	}
-	for _, a := range as {
-		c.differ(a.kind, where(a), a.shape, "")
-	}
-	for _, b := range bs {
-		c.differ(b.kind, where(b), "", b.shape)
-	}
+	return c.Computed
 }
 
 // Only keeps the objects of a name, with their triggers.

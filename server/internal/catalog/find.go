@@ -1,74 +1,89 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/support/suggest"
 )
+
+// lookup is the search for a name.
+type lookup struct {
+	name sqltext.Name
+	// found and err are the answer to the first request.
+	found []*Object
+	err   error
+	// listAll reads every object, once at most.
+	listAll func() ([]*Object, error)
+}
 
 // Find resolves a name to one object of the given kinds. A name that fits several objects, or none,
 // is an error that lists what there is.
 func (r Reader) Find(ctx context.Context, name sqltext.Name, wanted ...Kind) (*Object, error) {
-	isWanted := func(o *Object) bool { return slices.Contains(wanted, o.Kind()) }
-	listAll := sync.OnceValues(func() ([]*Object, error) { return r.All(ctx, 0) })
-	var named []*Object
-	var err error
-	if r.Dialect == tsql.Dialect {
-		named, err = r.askFor(ctx, name)
-	} else {
-		named, err = pickFrom(listAll, name)
-	}
-	switch matches := Filter(named, isWanted); {
-	case err != nil:
+	l, request := r.startLookup(ctx, name)
+	if err := r.Read(ctx, request); err != nil {
 		return nil, err
-	case len(matches) == 1:
-		return matches[0], nil
-	case len(matches) > 1:
-		return nil, fmt.Errorf("%s is in several schemas; give one of: %s", r.Dialect.Format(name), strings.Join(fullNames(matches), ", "))
-	case len(named) > 0:
-		return nil, r.wrongKind(ctx, named[0])
 	}
-	all, err := listAll()
+	return r.finishLookup(ctx, l, wanted...)
+}
+
+// startLookup gives the first request of a search, which may leave together with others.
+func (r Reader) startLookup(ctx context.Context, name sqltext.Name) (*lookup, Request) {
+	l := &lookup{name: name}
+	l.listAll = sync.OnceValues(func() ([]*Object, error) { return r.All(ctx, 0) })
+	receive := func(answer engine.Answer) error {
+		var found []Object
+		l.err = cmp.Or(answer.Err, answer.Tables.Scan(&found))
+		if l.err == nil {
+			l.found = r.own(found)
+		}
+		return nil
+	}
+	return l, Request{BuiltIn: r.flavor().lookUp(r, name), Receive: receive}
+}
+
+func (r Reader) finishLookup(ctx context.Context, l *lookup, wanted ...Kind) (*Object, error) {
+	named, err := r.flavor().resolve(ctx, r, l)
 	if err != nil {
 		return nil, err
 	}
-	if hint := suggest.Hint(fullNames(suggest.By(name.Object, Filter(all, isWanted), 5, func(o *Object) string { return o.Name }))); hint != "" {
-		return nil, fmt.Errorf("no %s %s was found.%s", wanted[0], r.Dialect.Format(name), hint)
+	matches := ofKinds(named, wanted)
+	switch {
+	case len(matches) == 1:
+		return matches[0], nil
+	case len(matches) > 1:
+		return nil, fmt.Errorf("%s is in several schemas; give one of: %s", r.Dialect.Format(l.name), listOf(matches))
+	case len(named) > 0:
+		return nil, r.wrongKind(ctx, named[0])
 	}
-	if r.Dialect != tsql.Dialect {
-		return nil, fmt.Errorf("no %s %s was found; search_schema looks by part of a name", wanted[0], r.Dialect.Format(name))
-	}
-	return nil, fmt.Errorf("no %s %s was found. Check the database; if it does exist, the login cannot see it and needs: %s",
-		wanted[0], r.Dialect.Format(name), r.grantViewDefinition())
+	return nil, r.notFound(l, wanted)
 }
 
-// askFor leaves the match to SQL Server, whose collation decides whether case matters.
-func (r Reader) askFor(ctx context.Context, name sqltext.Name) ([]*Object, error) {
-	for _, statement := range []string{"find", "find_other"} {
-		var found []Object
-		if err := r.fetch(ctx, []string{statement}, map[string]any{"name": name.Object, "schema": name.Schema}, &found); err != nil || len(found) > 0 {
-			return r.own(found), err
-		}
-	}
-	return nil, nil
+func ofKinds(objects []*Object, kinds []Kind) []*Object {
+	return Filter(objects, func(o *Object) bool { return slices.Contains(kinds, o.Kind()) })
 }
 
-// pickFrom lets case matter only between names that differ in nothing else.
-func pickFrom(listAll func() ([]*Object, error), name sqltext.Name) ([]*Object, error) {
-	all, err := listAll()
-	named := Filter(all, Named(name))
-	if overloads := Filter(all, func(o *Object) bool { return strings.HasPrefix(o.Name, name.Object+"(") }); len(named) == 0 && len(overloads) > 0 {
-		return nil, fmt.Errorf("%s is overloaded; give one of: %s", name.Object, strings.Join(fullNames(overloads), ", "))
+func (r Reader) notFound(l *lookup, wanted []Kind) error {
+	all, err := l.listAll()
+	if err != nil {
+		return err
 	}
-	return Filter(named, func(o *Object) bool {
-		return o.Name == name.Object || !slices.ContainsFunc(named, func(other *Object) bool { return other.Schema == o.Schema && other.Name == name.Object })
-	}), err
+	missing := fmt.Sprintf("no %s %s was found", wanted[0], r.Dialect.Format(l.name))
+	similar := suggest.By(l.name.Object, ofKinds(all, wanted), 5, func(o *Object) string { return o.Name })
+	if hint := suggest.Hint(fullNames(similar)); hint != "" {
+		return fmt.Errorf("%s.%s", missing, hint)
+	}
+	if r.flavor().hidesObjects() {
+		return fmt.Errorf("%s. Check the database; if it does exist, the login cannot see it and needs: %s",
+			missing, r.grantViewDefinition())
+	}
+	return fmt.Errorf("%s; search_schema looks by part of a name", missing)
 }
 
 func (r Reader) grantViewDefinition() string { return "GRANT VIEW DEFINITION TO " + r.Grantee }
@@ -76,14 +91,10 @@ func (r Reader) grantViewDefinition() string { return "GRANT VIEW DEFINITION TO 
 func (r Reader) wrongKind(ctx context.Context, o *Object) error {
 	switch o.Kind() {
 	case Synonym:
-		var rows partRows
-		names, targets := rows.plan(Sources)
-		params := r.IDs(o)
-		params["text"] = ""
-		if err := r.fetch(ctx, names, params, targets...); err != nil || len(rows.synonyms) == 0 {
+		if err := r.Load(ctx, o, Sources); err != nil || o.Definition == "" {
 			return fmt.Errorf("%s is a synonym; ask for the object that it stands for", o.FullName())
 		}
-		return fmt.Errorf("%s is a synonym for %s; ask for that", o.FullName(), rows.synonyms[0].Definition)
+		return fmt.Errorf("%s is a synonym for %s; ask for that", o.FullName(), o.Definition)
 	case Table:
 		return fmt.Errorf("%s is a table; use get_schema", o.FullName())
 	}
@@ -111,7 +122,12 @@ func fullNames(objects []*Object) []string {
 
 // Named is a test for objects that are read already.
 func Named(name sqltext.Name) func(*Object) bool {
-	return func(o *Object) bool {
-		return strings.EqualFold(o.Name, name.Object) && (name.Schema == "" || strings.EqualFold(o.Schema, name.Schema))
-	}
+	return func(o *Object) bool { return o.isCalled(name) }
 }
+
+func (o *Object) isCalled(name sqltext.Name) bool {
+	inSchema := name.Schema == "" || strings.EqualFold(o.Schema, name.Schema)
+	return inSchema && strings.EqualFold(o.Name, name.Object)
+}
+
+func listOf(objects []*Object) string { return strings.Join(fullNames(objects), ", ") }

@@ -2,11 +2,9 @@
 package catalog
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
-	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext/tsql"
 )
 
 // Kind is what an object is.
@@ -185,34 +183,4 @@ type dataType struct {
 	Written                     string // by engines that can
 	UserType                    bool
 	MaxLength, Precision, Scale int
-}
-
-// String writes the type as in CREATE TABLE.
-func (t dataType) String() string {
-	if t.Written != "" {
-		return t.Written
-	}
-	length := t.MaxLength
-	switch t.TypeName {
-	case "":
-		return Hidden
-	case "nchar", "nvarchar":
-		length /= 2
-		fallthrough
-	case "char", "varchar", "binary", "varbinary":
-		if t.MaxLength < 0 {
-			return t.TypeName + "(max)"
-		}
-		return fmt.Sprintf("%s(%d)", t.TypeName, length)
-	case "decimal", "numeric":
-		return fmt.Sprintf("%s(%d,%d)", t.TypeName, t.Precision, t.Scale)
-	case "time", "datetime2", "datetimeoffset":
-		return fmt.Sprintf("%s(%d)", t.TypeName, t.Scale)
-	case "timestamp":
-		return "rowversion"
-	}
-	if t.UserType {
-		return tsql.QuoteIfNeeded(t.TypeName)
-	}
-	return t.TypeName
 }

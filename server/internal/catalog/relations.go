@@ -16,9 +16,12 @@ type Link struct {
 	Key      *ForeignKey
 }
 
-func (l Link) String() string {
-	text := fmt.Sprintf("%s (%s) → %s (%s)", l.From.FullName(), l.From.Dialect.List(l.Key.Columns), l.Key.Target, l.From.Dialect.List(l.Key.TargetColumns))
-	return text + l.Key.options()
+func (l Link) String() string { return l.From.FullName() + " " + l.Key.shape(l.From.Dialect) }
+
+// shape is the key without its name and its own table.
+func (k *ForeignKey) shape(dialect *sqltext.Dialect) string {
+	return fmt.Sprintf("(%s) → %s (%s)%s",
+		dialect.List(k.Columns), k.Target, dialect.List(k.TargetColumns), k.options())
 }
 
 func (k *ForeignKey) options() string {
@@ -51,21 +54,40 @@ type Graph struct {
 
 // Graph reads the foreign keys, and the sources that mention the table.
 func (r Reader) Graph(ctx context.Context, table *Object) (*Graph, error) {
-	schema, err := r.read(ctx, Constraints|Sources, squash(table.Name))
-	if err != nil {
-		return nil, err
+	g := &Graph{Table: table}
+	return g, r.Read(ctx, r.graphRequest(g))
+}
+
+// GraphTo is Graph, and finds a second table by its name in the same round trip.
+func (r Reader) GraphTo(ctx context.Context, table *Object, name sqltext.Name) (*Graph, *Object, error) {
+	g := &Graph{Table: table}
+	l, lookUp := r.startLookup(ctx, name)
+	if err := r.Read(ctx, r.graphRequest(g), lookUp); err != nil {
+		return nil, nil, err
 	}
-	g := &Graph{Table: table, objects: schema.Objects, links: map[int64][]Link{}}
-	objects := index(schema.Objects)
-	for _, o := range schema.Objects {
+	other, err := r.finishLookup(ctx, l, Table)
+	return g, other, err
+}
+
+func (r Reader) graphRequest(g *Graph) Request {
+	schema := new(Schema)
+	return r.schemaRequest(schema, Constraints|Sources, squash(g.Table.Name)).then(func() { g.link(schema.Objects) })
+}
+
+func (g *Graph) link(list []*Object) {
+	g.objects = list
+	g.links = map[int64][]Link{}
+	objects := index(list)
+	for _, o := range list {
 		for i := range o.ForeignKeys {
-			link := Link{o, objects.get(o.ForeignKeys[i].TargetID), &o.ForeignKeys[i]}
-			if g.links[o.ID] = append(g.links[o.ID], link); link.To != o {
+			key := &o.ForeignKeys[i]
+			link := Link{From: o, To: objects.get(key.TargetID), Key: key}
+			g.links[o.ID] = append(g.links[o.ID], link)
+			if link.To != o {
 				g.links[link.To.ID] = append(g.links[link.To.ID], link)
 			}
 		}
 	}
-	return g, nil
 }
 
 // Links are the table's own foreign keys, then those that point at it.
@@ -84,7 +106,7 @@ func (g *Graph) Links() (out, in []Link) {
 func (g *Graph) Users() (users []string) {
 	isTable := func(text string) bool {
 		name, err := sqltext.ParseName(text)
-		return err == nil && strings.EqualFold(name.Object, g.Table.Name) && (name.Schema == "" || strings.EqualFold(name.Schema, g.Table.Schema))
+		return err == nil && g.Table.isCalled(name)
 	}
 	for _, o := range g.objects {
 		var uses []string
@@ -127,7 +149,8 @@ func (g *Graph) Path(to *Object) (path []Link) {
 	for queue := []int64{g.Table.ID}; len(queue) > 0 && reachedBy[to.ID] == nil; queue = queue[1:] {
 		for i, link := range g.links[queue[0]] {
 			if next := link.other(queue[0]).ID; reachedBy[next] == nil {
-				reachedBy[next], queue = &g.links[queue[0]][i], append(queue, next)
+				reachedBy[next] = &g.links[queue[0]][i]
+				queue = append(queue, next)
 			}
 		}
 	}
@@ -152,18 +175,22 @@ func (g *Graph) Alternatives(path []Link) (others []Link) {
 
 // From writes a path as a FROM clause.
 func (g *Graph) From(path []Link) string {
-	at, clause := g.Table.ID, "FROM "+g.Table.FullName()+" AS t1"
+	quote := g.Table.Dialect.Quote
+	at := g.Table.ID
+	clause := "FROM " + g.Table.FullName() + " AS t1"
 	for i, link := range path {
-		near, far := link.Key.Columns, link.Key.TargetColumns
+		near := link.Key.Columns
+		far := link.Key.TargetColumns
 		if link.From.ID != at {
 			near, far = far, near
 		}
 		var conditions []string
 		for n := range near {
-			conditions = append(conditions, fmt.Sprintf("t%d.%s = t%d.%s", i+2, g.Table.Dialect.Quote(far[n]), i+1, g.Table.Dialect.Quote(near[n])))
+			conditions = append(conditions, fmt.Sprintf("t%d.%s = t%d.%s", i+2, quote(far[n]), i+1, quote(near[n])))
 		}
 		next := link.other(at)
-		at, clause = next.ID, clause+fmt.Sprintf("\nJOIN %s AS t%d ON %s", next.FullName(), i+2, strings.Join(conditions, " AND "))
+		clause += fmt.Sprintf("\nJOIN %s AS t%d ON %s", next.FullName(), i+2, strings.Join(conditions, " AND "))
+		at = next.ID
 	}
 	return clause
 }
@@ -181,7 +208,9 @@ func Mermaid(links []Link) string {
 	}
 	diagram := "erDiagram"
 	for _, l := range links {
-		diagram += fmt.Sprintf("\n  %s ||--o{ %s : %s", quote(l.To.Schema+"."+l.To.Name), quote(l.From.Schema+"."+l.From.Name), quote(strings.Join(l.Key.Columns, ", ")))
+		parent := quote(l.To.Schema + "." + l.To.Name)
+		child := quote(l.From.Schema + "." + l.From.Name)
+		diagram += fmt.Sprintf("\n  %s ||--o{ %s : %s", parent, child, quote(strings.Join(l.Key.Columns, ", ")))
 	}
 	return diagram
 }

@@ -44,7 +44,8 @@ const (
 )
 
 func rankName(name, wanted string) int {
-	switch name = squash(name); {
+	name = squash(name)
+	switch {
 	case name == wanted:
 		return sameName
 	case strings.HasPrefix(name, wanted):
@@ -62,8 +63,8 @@ func (r Reader) Search(ctx context.Context, text string) (matches []Match, unrea
 	if wanted == "" || len(wanted) > 1000 {
 		return nil, nil, errors.New("the text must have from 1 to 1,000 letters or digits")
 	}
-	schema, err := r.read(ctx, Columns|Sources, wanted)
-	if err != nil {
+	schema := new(Schema)
+	if err := r.Read(ctx, r.schemaRequest(schema, Columns|Sources, wanted)); err != nil {
 		return nil, nil, err
 	}
 	qualified := strings.Contains(text, ".")
@@ -93,7 +94,8 @@ func (r Reader) Search(ctx context.Context, text string) (matches []Match, unrea
 		})
 		if !matched {
 			if found := linesWith(cmp.Or(o.Definition, o.Virtual), wanted); found != "" {
-				matches = append(matches, Match{Name: o.FullName(), Kind: string(o.Kind()), Found: found, rank: inSource})
+				m := Match{Name: o.FullName(), Kind: string(o.Kind()), Found: found, rank: inSource}
+				matches = append(matches, m)
 			}
 		}
 		for _, c := range o.Columns {
@@ -110,12 +112,16 @@ func (r Reader) Search(ctx context.Context, text string) (matches []Match, unrea
 
 // linesWith shows the first line that holds the text, and counts the others.
 func linesWith(source, wanted string) string {
-	first, count, number := "", 0, 0
+	var first string
+	var count, number int
 	for line := range strings.Lines(source) {
-		if number++; strings.Contains(squash(line), wanted) {
-			if count++; count == 1 {
-				first = fmt.Sprintf("line %d: %s", number, shorten.OneLine(line, 100))
-			}
+		number++
+		if !strings.Contains(squash(line), wanted) {
+			continue
+		}
+		count++
+		if count == 1 {
+			first = fmt.Sprintf("line %d: %s", number, shorten.OneLine(line, 100))
 		}
 	}
 	if count > 1 {

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -29,4 +30,12 @@ func StatementLimit(usual, asked time.Duration) time.Duration {
 		return 0
 	}
 	return max(usual, asked/2)
+}
+
+// unlessCancelled keeps a diagnosis that the deadline cut short, but not one that the caller gave up on.
+func unlessCancelled(ctx context.Context, d *Diagnosis, err error) (*Diagnosis, error) {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil, context.Cause(ctx)
+	}
+	return d, err
 }

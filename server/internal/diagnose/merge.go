@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/check"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
 )
 
@@ -39,7 +40,7 @@ func Merge(all []Labelled) Merged {
 			items = append(items, item)
 		}
 	}
-	slices.SortStableFunc(items, ByRank)
+	slices.SortStableFunc(items, check.ByRank)
 	return Merged{Notes: mergeNotes(all), NotRun: mergeNotRun(all), Findings: findings.Ranked(), Items: items}
 }
 

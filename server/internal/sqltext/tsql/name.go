@@ -2,6 +2,8 @@ package tsql
 
 import (
 	"strings"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
 )
 
 // Quote makes any text one identifier.
@@ -40,11 +42,7 @@ func QuoteAll(names []string) []string {
 }
 
 // IndexName makes up a name for an index on the keys.
-func IndexName(keys []string) string {
-	const longest = 100
-	name := []rune("IX_" + strings.NewReplacer("[", "", "]", "", " ", "").Replace(strings.Join(keys, "_")))
-	return QuoteIfNeeded(string(name[:min(len(name), longest)]))
-}
+func IndexName(keys []string) string { return QuoteIfNeeded(sqltext.IndexName(keys)) }
 
 // CreateIndex writes the statement for a new index. Its arguments must be quoted already.
 func CreateIndex(table string, keys, includes []string) string {

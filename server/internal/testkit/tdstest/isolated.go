@@ -6,7 +6,8 @@ import (
 )
 
 // isolatedCall is how the product wraps each of several built-in statements.
-var isolatedCall = regexp.MustCompile(`BEGIN TRY EXEC sp_executesql N'((?:[^']|'')*)'(?:, N'[^']*')?([^;]*); SELECT 0 AS (\w+)`)
+var isolatedCall = regexp.MustCompile(
+	`BEGIN TRY EXEC sp_executesql N'((?:[^']|'')*)'(?:, N'[^']*')?([^;]*); SELECT 0 AS (\w+)`)
 
 var assignment = regexp.MustCompile(`@(\w+) = @(\w+)`)
 

@@ -23,9 +23,12 @@ var orderRows = sync.OnceValue(func() [][]byte {
 	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for i := range rows {
 		n := i + 1
-		rows[i] = EncodeRow(OrderColumns, n, fmt.Sprint("Customer ", n%977), []string{"open", "shipped", "cancelled"}[n%3],
-			fmt.Sprintf("%d.%02d", n*37%10_000, n%100), start.Add(time.Duration(n)*61_007*time.Millisecond), n%2 == 0,
-			fmt.Sprintf("%08x-1111-4222-8333-%012x", uint32(n*2654435761), n), float64(n)/7)
+		status := []string{"open", "shipped", "cancelled"}[n%3]
+		amount := fmt.Sprintf("%d.%02d", n*37%10_000, n%100)
+		placed := start.Add(time.Duration(n) * 61_007 * time.Millisecond)
+		reference := fmt.Sprintf("%08x-1111-4222-8333-%012x", uint32(n*2654435761), n)
+		customer := fmt.Sprint("Customer ", n%977)
+		rows[i] = EncodeRow(OrderColumns, n, customer, status, amount, placed, n%2 == 0, reference, float64(n)/7)
 	}
 	return rows
 })

@@ -5,4 +5,4 @@ SELECT o.rowid AS id, o.name, CASE o.type WHEN 'table' THEN 'U' WHEN 'view' THEN
        iif(o.type = 'table' AND o.rootpage = 0, module_in(o.sql), NULL) AS virtual,
        iif(o.type = 'table' AND o.name IN shadows, substr(o.name, 1, length(rtrim(o.name, replace(o.name, '_', ''))) - 1), NULL) AS shadow_of
 FROM sqlite_schema AS o
-WHERE o.type <> 'index' AND o.name NOT LIKE 'sqlite\_%' ESCAPE '\';
+WHERE o.type <> 'index' AND o.name NOT LIKE 'sqlite\_%' ESCAPE '\' AND (@called = '' OR o.name = @called COLLATE NOCASE);

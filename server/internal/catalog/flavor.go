@@ -1,0 +1,50 @@
+package catalog
+
+import (
+	"context"
+
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/engine"
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/sqltext"
+)
+
+// flavor is what differs between the engines' catalogs, besides their folders in sql/.
+type flavor interface {
+	// idRange gives the parameters first and last, in the type of the engine's ids.
+	idRange(first, last int64) map[string]any
+	// lookUp is the statement that lists the objects that a name may stand for.
+	lookUp(r Reader, name sqltext.Name) engine.BuiltIn
+	// resolve picks those that it does stand for. It may ask the server again.
+	resolve(ctx context.Context, r Reader, l *lookup) ([]*Object, error)
+	module(ctx context.Context, r Reader, o *Object) (*Module, error)
+	// typeName writes a type as in CREATE TABLE.
+	typeName(t dataType) string
+	// hidesObjects reports whether the catalog leaves out what the login has no permission on.
+	hidesObjects() bool
+	// isGenerated reports whether the engine made up the name of a key or an index.
+	isGenerated(name string) bool
+	indexing() Indexing
+}
+
+// flavors has one for each dialect, by its key.
+var flavors = map[string]flavor{
+	"sqlserver": sqlServer{},
+	"postgres":  postgres{},
+	"sqlite":    sqlite{},
+}
+
+func (r Reader) flavor() flavor { return flavors[r.Dialect.Key] }
+
+func (o *Object) flavor() flavor { return flavors[o.Dialect.Key] }
+
+// Indexing is how an engine names and describes indexes.
+type Indexing struct {
+	// NamedPerTable says that a name must be unique within its table, not within its schema.
+	NamedPerTable bool
+	// LongestName is the number of bytes at which the engine cuts a name; zero if it never does.
+	LongestName int
+	// DescribesEveryMethod says that the catalog tells two indexes apart even if they are not B-trees.
+	DescribesEveryMethod bool
+}
+
+// Indexing is that of the object's engine.
+func (o *Object) Indexing() Indexing { return o.flavor().indexing() }

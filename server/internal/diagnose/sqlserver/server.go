@@ -1,0 +1,102 @@
+package sqlserver
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+)
+
+// Server is what the server is, and which views would hide rows from the login.
+type Server struct {
+	Version                        string
+	Edition                        int
+	SeesDefinitions, SeesDatabases bool
+}
+
+// The editions that Azure manages.
+const (
+	azureDatabase = 5
+	azureInstance = 8
+)
+
+func (s Server) managed() bool { return s.Edition == azureDatabase || s.Edition == azureInstance }
+
+// major is 11 for SQL Server 2012, 13 for 2016 and 16 for 2022. Azure says 12, and is current.
+func (s Server) major() int {
+	if s.managed() {
+		return 99
+	}
+	major, _, _ := strings.Cut(s.Version, ".")
+	n, _ := strconv.Atoi(major)
+	return n
+}
+
+// Machine is what the server runs on, and for how long it has.
+type Machine struct{ CPUs, MemoryKB, UptimeDays float64 }
+
+// Wait is the totals of one type of wait.
+type Wait struct {
+	Type                string
+	MS, SignalMS, Tasks float64
+}
+
+var serverProbe = &aProbe{
+	Name: "server",
+	SQL:  statement("server"),
+	Into: func(f *Facts) []any { return []any{&f.Server} },
+}
+
+var machineProbe = &aProbe{
+	Name:  "machine",
+	SQL:   statement("machine"),
+	Into:  func(f *Facts) []any { return []any{&f.Machine} },
+	Needs: serverState,
+}
+
+var waitsProbe = &aProbe{
+	Name:  "waits",
+	SQL:   statement("waits"),
+	Into:  func(f *Facts) []any { return []any{&f.Waits} },
+	Needs: serverState,
+}
+
+// What probes need.
+
+func permission(text string) func(*Facts) string { return func(*Facts) string { return text } }
+
+func databaseState(f *Facts) string { return "GRANT VIEW DATABASE STATE TO " + f.Grantee }
+
+func serverState(f *Facts) string {
+	if f.Server.Edition == azureDatabase {
+		return databaseState(f)
+	}
+	return "GRANT VIEW SERVER STATE TO " + f.Grantee
+}
+
+// What rules probes and checks out.
+
+func because(applies bool, why string) string {
+	if applies {
+		return why
+	}
+	return ""
+}
+
+func managedByAzure(f *Facts) string { return because(f.Server.managed(), "Azure manages this") }
+
+func notInAzureDatabase(f *Facts) string {
+	return because(f.Server.Edition == azureDatabase, "Azure SQL Database has no such view")
+}
+
+// definitionsHidden is for views that give such a login no rows, and no error.
+func definitionsHidden(f *Facts) string {
+	return because(!f.Server.SeesDefinitions, "needs GRANT VIEW ANY DEFINITION TO "+f.Grantee)
+}
+
+const needs2016 = "needs SQL Server 2016 SP2"
+
+func before2016(f *Facts) string { return because(f.Server.major() < 13, needs2016) }
+
+func either(a, b func(*Facts) string) func(*Facts) string {
+	return func(f *Facts) string { return cmp.Or(a(f), b(f)) }
+}
