@@ -9,13 +9,15 @@ import (
 )
 
 func TestLiveProbesFailAlone(t *testing.T) {
-	s := newStandIns(t, nil)
+	s := newStandIns(t, []string{"configurations"})
 	cases := []struct{ name, sql, why string }{
 		{"first", "SELECT N'it''s' AS name;", ""},
 		{"no view", "SELECT n.name FROM dbo.nothing AS n;", "nothing"},
 		{"after no view", "SELECT @text AS name;", ""},
 		{"fails after a result", "SELECT N'half' AS name; SELECT 1 / (LEN(@text) - 4) AS name;", "error 8134"},
 		{"after the failure", "SELECT @text AS name;", ""},
+		{"casts a variant", "SELECT TOP (1) @text AS name FROM sys.configurations AS c WHERE CAST(c.value_in_use AS bigint) >= 0;", ""},
+		{"after the variant", "SELECT @text AS name;", ""},
 		{"slow", "WHILE 1 = 1 SET @text = @text;", "no complete answer"},
 		{"last", "SELECT @text AS name;", ""},
 	}

@@ -65,29 +65,36 @@ func arguments(params map[string]any, prefix string) (args []driver.NamedValue) 
 // endMarker is the first column of the result set that follows each statement: its error's number, or 0.
 const endMarker = "mcp_sqlserver_error"
 
-// isolated makes one batch in which a statement's failure is only its own. Each is compiled apart,
-// since a view that this version lacks would fail the whole. The message after each sends its rows
-// at once, so that they are not lost if a later one has to be cancelled.
+// isolated makes one batch in which a statement's failure is only its own. The message after each
+// sends its rows at once, so that they are not lost if a later one has to be cancelled.
 func isolated(statements []engine.BuiltIn) (_ string, args []driver.NamedValue) {
 	var batch strings.Builder
 	for i, statement := range statements {
 		prefix := fmt.Sprintf("s%d_", i)
-		var declarations []string
-		var assignments string
-		for _, name := range slices.Sorted(maps.Keys(statement.Params)) {
-			declarations = append(declarations, "@"+name+" "+parameterType(statement.Params[name]))
-			assignments += fmt.Sprintf(", @%s = @%s%[1]s", name, prefix)
-		}
-		call := tsql.Literal(statement.SQL)
-		if declarations != nil {
-			call += ", " + tsql.Literal(strings.Join(declarations, ", ")) + assignments
-		}
-		fmt.Fprintf(&batch, "BEGIN TRY EXEC sp_executesql %s; SELECT 0 AS %s, N'' AS message; END TRY\n"+
-			"BEGIN CATCH SELECT ERROR_NUMBER() AS %[2]s, ERROR_MESSAGE() AS message; END CATCH;\n%s\n",
-			call, endMarker, signOfLifeSQL)
+		// The statement is compiled apart, since CATCH misses a compile error at its own level.
+		caught := fmt.Sprintf("BEGIN TRY %s SELECT 0 AS %s; END TRY\n"+
+			"BEGIN CATCH SELECT ERROR_NUMBER() AS %[2]s, ERROR_MESSAGE() AS message; END CATCH;",
+			executeSQL(statement.SQL, statement.Params, ""), endMarker)
+		// SQL Server needs no second call. In Babelfish, one that casts a sql_variant leaves its caller
+		// unable to parse T-SQL, and this keeps that from the statements after it.
+		batch.WriteString(executeSQL(caught, statement.Params, prefix) + "\n" + signOfLifeSQL + "\n")
 		args = append(args, arguments(statement.Params, prefix)...)
 	}
 	return batch.String(), args
+}
+
+// executeSQL writes a call that gives each parameter the value of the variable named prefix + its name.
+func executeSQL(sql string, params map[string]any, prefix string) string {
+	call := "EXEC sp_executesql " + tsql.Literal(sql)
+	var declarations, assignments []string
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		declarations = append(declarations, "@"+name+" "+parameterType(params[name]))
+		assignments = append(assignments, "@"+name+" = @"+prefix+name)
+	}
+	if declarations != nil {
+		call += ", " + tsql.Literal(strings.Join(declarations, ", ")) + ", " + strings.Join(assignments, ", ")
+	}
+	return call + ";"
 }
 
 func parameterType(value any) string {

@@ -5,27 +5,33 @@ import (
 	"strings"
 )
 
-// isolatedCall is how the product wraps each of several built-in statements.
-var isolatedCall = regexp.MustCompile(
-	`BEGIN TRY EXEC sp_executesql N'((?:[^']|'')*)'(?:, N'[^']*')?([^;]*); SELECT 0 AS (\w+)`)
+// The product wraps each of several built-in statements in a call, a TRY and another call.
+var (
+	executeSQL = regexp.MustCompile(`EXEC sp_executesql N'((?:[^']|'')*)'(?:, N'[^']*')?([^;]*);`)
+	assignment = regexp.MustCompile(`@(\w+) = @(\w+)`)
+	endMarker  = regexp.MustCompile(`SELECT 0 AS (\w+); END TRY`)
+)
 
-var assignment = regexp.MustCompile(`@(\w+) = @(\w+)`)
+// unwrap gives the SQL and the parameters of a match of executeSQL.
+func unwrap(call []string, outer map[string]any) (sql string, params map[string]any) {
+	params = map[string]any{"scoped": true}
+	for _, pair := range assignment.FindAllStringSubmatch(call[2], -1) {
+		params[pair[1]] = outer[pair[2]]
+	}
+	return strings.ReplaceAll(call[1], "''", "'"), params
+}
 
 // answerIsolated runs each wrapped statement as TRY and CATCH would, and reports whether there were any.
 func (r *Request) answerIsolated() bool {
-	calls := isolatedCall.FindAllStringSubmatch(r.Batch, -1)
-	if calls == nil {
+	before, _, found := strings.Cut(r.Batch, "EXEC sp_executesql N'BEGIN TRY EXEC sp_executesql")
+	if !found {
 		return false
 	}
-	before, _, _ := strings.Cut(r.Batch, "BEGIN TRY")
 	r.executeAll(before)
 	outer := r.Params
-	for _, call := range calls {
-		r.Params = map[string]any{"scoped": true}
-		for _, pair := range assignment.FindAllStringSubmatch(call[2], -1) {
-			r.Params[pair[1]] = outer[pair[2]]
-		}
-		r.Batch = strings.ReplaceAll(call[1], "''", "'")
+	for _, call := range executeSQL.FindAllStringSubmatch(r.Batch, -1) {
+		try, params := unwrap(call, outer)
+		r.Batch, r.Params = unwrap(executeSQL.FindStringSubmatch(try), params)
 		r.caught = new(Error)
 		r.executeAll(r.Batch)
 		caught := r.caught
@@ -33,7 +39,12 @@ func (r *Request) answerIsolated() bool {
 		if r.aborted || r.Cancelled() {
 			break
 		}
-		r.Table([]Column{Col(call[3], "int"), Col("message", "nvarchar(4000)")}, []any{caught.Number, caught.Message})
+		marker := Col(endMarker.FindStringSubmatch(try)[1], "int")
+		if caught.Number == 0 {
+			r.Table([]Column{marker}, []any{0})
+		} else {
+			r.Table([]Column{marker, Col("message", "nvarchar(4000)")}, []any{caught.Number, caught.Message})
+		}
 		r.Flush()
 	}
 	return true
