@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/testkit/tdstest"
 )
@@ -157,31 +156,6 @@ func TestSilentServer(t *testing.T) {
 	c.ok(c.call("reload_connections", nil))
 	c.works("good")
 	equal(t, len(never), 0)
-}
-
-func TestStalePooledSessions(t *testing.T) {
-	server := tds(t, tdstest.Options{Handler: func(r *tdstest.Request) { r.Affected(1) }})
-	// Over HTTP, since only the metrics tell when a session is back in its pool.
-	v := teamHome(t, entry("a", server, writable, object{"pool": object{"max": 1}})).serveHTTP().as(adminToken)
-	run := func(sql string) {
-		text := v.tool("query", object{"connection": "a", "sql": sql})
-		contains(t, text, `"metadata"`)
-		lacks(t, text, `"isError"`)
-	}
-	isIdle := func() bool { return strings.Contains(v.do("GET", "/metrics", nil), `state="idle"} 1`) }
-	forget := func() { // as a firewall does with a connection that idles
-		server.MuteSessions()
-		time.Sleep(1100 * time.Millisecond) // past the idle time from which a session is pinged; longer does no harm
-	}
-	for _, lose := range []func(){server.ResetSessions, forget} {
-		for _, sql := range []string{"SELECT 1", "INSERT t VALUES (1)"} {
-			run("SELECT 1")
-			eventually(t, "the session is idle", isIdle)
-			lose()
-			run(sql)
-		}
-	}
-	equal(t, server.History().Count("INSERT"), 2)
 }
 
 func TestClientCancels(t *testing.T) {

@@ -163,7 +163,7 @@ func (r *reader) tuning(e *Entry) {
 		}
 	}
 	e.AcquireTimeout = r.milliseconds("pool.acquireTimeoutMillis", 30*time.Second)
-	e.IdleTimeout = r.milliseconds("pool.idleTimeoutMillis", 30*time.Second)
+	e.IdleTimeout = r.milliseconds("pool.idleTimeoutMillis", 6*time.Minute) // an agent pauses for minutes
 	e.PoolSize = r.integer("pool.max", DefaultPoolSize, 1, math.MaxInt16)
 	e.LoginRetries = r.integer("maxRetriesOnTransientErrors", 3, 0, 1000)
 	e.LoginRetryInterval = r.milliseconds("connectionRetryInterval", 500*time.Millisecond)

@@ -83,6 +83,9 @@ type Usage struct {
 	Timeout  time.Duration // from when a session is ready; zero is none
 	// Verify doubts the link of a session that was used before, however recently.
 	Verify bool
+	// Alone first closes our other idle sessions on the server. One of them could be all that keeps a
+	// database from being dropped, restored or renamed.
+	Alone bool
 }
 
 // doubtAfter is how long a session may idle before its link is in doubt.
@@ -94,6 +97,9 @@ func (p *Pool) Use(ctx context.Context, usage Usage, work func(context.Context, 
 		m, err := p.acquire(ctx, cmp.Or(usage.Database, p.entry.Database))
 		if err != nil {
 			return err
+		}
+		if usage.Alone {
+			p.server.change(p.server.closeAllIdle)
 		}
 		if m.reused && (usage.Verify || time.Since(m.idleSince) >= doubtAfter) {
 			m.Doubt()

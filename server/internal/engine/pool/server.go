@@ -136,7 +136,8 @@ func (s *server) dial(w *waiter, wasFull bool) {
 		}
 		w.pool.open--
 		s.open--
-		if refused, ok := errors.AsType[*engine.ConnectError](err); ok && refused.Kind == engine.ServerFull && s.open > 0 {
+		refused, _ := errors.AsType[*engine.ConnectError](err)
+		if refused != nil && refused.Kind == engine.ServerFull && s.open > 0 {
 			s.ceiling = s.open
 			return
 		}
@@ -187,10 +188,14 @@ func (s *server) discard(m *member) {
 func (s *server) discardStale(m *member) {
 	s.change(func() {
 		s.close(m)
-		for len(s.idle) > 0 {
-			s.closeIdle(0)
-		}
+		s.closeAllIdle()
 	})
+}
+
+func (s *server) closeAllIdle() {
+	for len(s.idle) > 0 {
+		s.closeIdle(0)
+	}
 }
 
 func (s *server) park(m *member) {

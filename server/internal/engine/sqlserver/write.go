@@ -84,6 +84,7 @@ func (p *Pool) write(ctx context.Context, w *writer) error {
 		need = discard
 	}
 	usage := pool.Usage{Database: w.Database, Timeout: w.Timeout, Verify: true}
+	usage.Alone = w.script.Mentions("DATABASE", "RESTORE", "SP_DETACH_DB", "SP_RENAMEDB")
 	err := p.use(ctx, usage, need, w.run)
 	w.report.Affected = w.report.Log.Affected
 	w.report.RowsRead = w.exchange.rows

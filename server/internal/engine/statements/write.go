@@ -31,6 +31,7 @@ func (p *Pool) write(
 ) error {
 	output.Finish = true
 	usage := pool.Usage{Database: req.Database, Timeout: req.Timeout, Verify: true}
+	usage.Alone = slices.ContainsFunc(script, func(s *standard.Statement) bool { return s.Is(1, "DATABASE") })
 	return p.Use(ctx, usage, func(ctx context.Context, lent pool.Session) error {
 		w := &writer{rules: p.rules, session: lent.(Session), request: req, script: script, output: output, report: report}
 		return w.run(ctx)
