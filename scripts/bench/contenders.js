@@ -11,6 +11,7 @@ import { exe, goBuild, npmCommand, run, scratch } from "../lib/project.js";
  * @property {string} name
  * @property {(entry: Entry, flags?: string[]) => Client} start
  * @property {(sql: string) => [string, object]} query  the tool and its arguments
+ * @property {(ours: string, args: object) => [string, object] | undefined} [tool]  its match for a tool of ours
  */
 
 // It makes every Node process parse certificates at start, which says nothing of any server.
@@ -43,16 +44,21 @@ export function fleetServer(name, command, keys = {}) {
   };
 }
 
-export const ours = fleetServer("Ours", [binary], { maxReplyBytes: 16e6 });
+/** @type {Contender} */
+export const ours = {
+  ...fleetServer("Ours", [binary], { maxReplyBytes: 16e6 }),
+  tool: (name, args) => [name, { connection: "a", ...args }],
+};
 
 const packages = ["@cevelas/mcp-sqlserver@3.1.0", "@bytebase/dbhub@2.1.0", "@toolbox-sdk/server@1.12.0"];
 
 /**
  * Installs the peers into a temporary folder, once.
  * @param {string} node  a Node 22 or later
+ * @param {"sqlserver" | "postgres"} engine
  * @returns {Contender[]}
  */
-export function peers(node) {
+export function peers(node, engine = "sqlserver") {
   if (Number.parseInt(run([node, "-p", "process.versions.node"]), 10) < 22) {
     throw new Error("The peers need Node 22 or later: pass one with --node PATH.");
   }
@@ -67,33 +73,48 @@ export function peers(node) {
   const toolbox = join(modules, `@toolbox-sdk/server-${process.platform}-${process.arch}/bin/toolbox${exe}`);
   /** @type {Contender["query"]} */
   const query = (sql) => ["execute_sql", { sql }];
-  return [
-    fleetServer("Node server", [node, join(modules, "@cevelas/mcp-sqlserver/index.js")]),
-    {
-      name: "DBHub",
-      query,
-      start: ({ server, port, database, user, password }, flags = []) => {
-        const DSN = `sqlserver://${user}:${encodeURIComponent(password)}@${server}:${port}/${database}?sslmode=require`;
-        const command = [node, join(modules, "@bytebase/dbhub/dist/index.js"), ...flags];
-        return new Client(command, { cwd: workDir, env: { ...environment, DSN, DBHUB_HOST: "127.0.0.1" } });
-      },
+  /** @type {Contender} */
+  const hub = {
+    name: "DBHub",
+    query,
+    start: ({ server, port, database, user, password }, flags = []) => {
+      const DSN = `${engine}://${user}:${encodeURIComponent(password)}@${server}:${port}/${database}?sslmode=require`;
+      const command = [node, join(modules, "@bytebase/dbhub/dist/index.js"), ...flags];
+      return new Client(command, { cwd: workDir, env: { ...environment, DSN, DBHUB_HOST: "127.0.0.1" } });
     },
-    {
-      name: "Toolbox",
-      query,
-      start: (entry) => {
-        const env = {
-          MSSQL_HOST: entry.server,
-          MSSQL_PORT: String(entry.port),
-          MSSQL_DATABASE: entry.database,
-          MSSQL_USER: entry.user,
-          MSSQL_PASSWORD: entry.password,
-        };
-        return new Client([toolbox, "--prebuilt", "mssql", "--stdio", "--disable-version-check"], {
-          cwd: workDir,
-          env,
-        });
-      },
+  };
+  const prebuilt = engine === "postgres" ? "postgres" : "mssql";
+  /** @type {Contender} */
+  const box = {
+    name: "Toolbox",
+    query,
+    start: ({ server, port, database, user, password }) => {
+      const settings = Object.entries({ HOST: server, PORT: port, DATABASE: database, USER: user, PASSWORD: password });
+      const env = Object.fromEntries(settings.map(([key, value]) => [`${prebuilt.toUpperCase()}_${key}`, `${value}`]));
+      return new Client([toolbox, "--prebuilt", prebuilt, "--stdio", "--disable-version-check"], { cwd: workDir, env });
     },
-  ];
+  };
+  if (engine === "sqlserver") {
+    // The scripted server cannot answer the peers' own catalog SQL, so they have no other tool here.
+    return [fleetServer("Node server", [node, join(modules, "@cevelas/mcp-sqlserver/index.js")]), hub, box];
+  }
+  const table = { object_type: "table", pattern: "orders", schema: "public" };
+  hub.tool = matching({
+    get_schema: ["search_objects", { ...table, detail_level: "full" }],
+    get_indexes: ["search_objects", { object_type: "index", table: "orders", schema: "public", detail_level: "full" }],
+    search_schema: ["search_objects", table],
+  });
+  box.tool = matching({
+    get_schema: ["list_tables", { table_names: "orders" }],
+    get_indexes: ["list_indexes", { table_name: "orders" }],
+  });
+  return [hub, box];
+}
+
+/**
+ * @param {Record<string, [string, object]>} calls  by the name of our tool
+ * @returns {Contender["tool"]}
+ */
+function matching(calls) {
+  return (ours) => calls[ours];
 }

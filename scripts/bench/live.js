@@ -1,7 +1,7 @@
 // A scratch database with the sample table, on the server that MSSQL_TEST_CONNECTION names.
 import { readFileSync } from "node:fs";
 import { run } from "../lib/project.js";
-import { binary } from "./contenders.js";
+import { binary, withConnections } from "./contenders.js";
 
 const fill = `CREATE TABLE orders (id int PRIMARY KEY, customer nvarchar(50), status varchar(20), amount decimal(12,2),
   placed datetime2(3), paid bit, reference uniqueidentifier, weight float);
@@ -30,5 +30,25 @@ export async function withLiveDatabase(work) {
     await work(entry);
   } finally {
     call("query", `connection=${name}`, `sql=DROP DATABASE ${database}`);
+  }
+}
+
+/**
+ * The same on the server that MSSQL_TEST_POSTGRES describes, with a small table.
+ * @param {(entry: import("./contenders.js").Entry) => Promise<void>} work
+ */
+export async function withPostgresDatabase(work) {
+  const written = JSON.parse(process.env.MSSQL_TEST_POSTGRES ?? "");
+  const options = withConnections([{ ...written, name: "a", readOnly: false }]);
+  /** @type {(...args: string[]) => string} */
+  const query = (...args) => run([binary, "call", "query", "connection=a", ...args], options);
+  const [server, port] = written.server.split(":");
+  const database = `mcp_bench_${process.pid}`;
+  query(`sql=CREATE DATABASE ${database}`);
+  try {
+    query(`database=${database}`, "sql=CREATE TABLE orders (id int PRIMARY KEY); INSERT INTO orders VALUES (1)");
+    await work({ ...written, server, port: Number(port), database });
+  } finally {
+    query(`sql=DROP DATABASE ${database} WITH (FORCE)`);
   }
 }

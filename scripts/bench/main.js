@@ -10,6 +10,7 @@ import { fleet } from "./fleet.js";
 import { http } from "./http.js";
 import { launcher } from "./launcher.js";
 import { withLiveDatabase } from "./live.js";
+import { pace } from "./pace.js";
 import { plans } from "./plans.js";
 import { figure } from "./report.js";
 import { everyTool } from "./tools.js";
@@ -24,6 +25,7 @@ const sections = {
     if (process.env.MSSQL_TEST_CONNECTION) await withLiveDatabase((entry) => compare(everyone(), entry));
     else console.log("\nNo live figures: MSSQL_TEST_CONNECTION is not set.");
   },
+  pace: () => pace(everyone(), [ours, ...peers(values.node ?? process.execPath, "postgres")]),
   launcher: () => launcher(everyone()[1], values.node ?? process.execPath),
   demo: async () => {
     const unused = { server: "127.0.0.1", port: 1, database: "", user: "u", password: "" };

@@ -138,7 +138,11 @@ func conform(t *testing.T, l *live, s spelling) {
 	var rows []string
 	for i := range 192 {
 		at := time.Date(2026, 5, 1, 0, i/2*15, 0, 0, time.UTC).Format(time.DateTime)
-		rows = append(rows, fmt.Sprintf("('%s', %d, 'p%d')", at, 100+map[bool]int{true: 400}[i >= 160 && i%2 == 1], i%2))
+		ms := 100
+		if i >= 160 && i%2 == 1 {
+			ms = 500
+		}
+		rows = append(rows, fmt.Sprintf("('%s', %d, 'p%d')", at, ms, i%2))
 	}
 	l.must("a-rw", "INSERT INTO m VALUES "+strings.Join(rows, ", "))
 	l.says("analyze_metrics", a(object{"table": "m", "timeColumn": "taken", "valueColumn": "ms", "window": "12h", "groupBy": "page"}),

@@ -27,7 +27,8 @@ func TestWideRowsStopAtTheReplyLimit(t *testing.T) {
 	c := start(t, entry("a", tds(t, tdstest.Options{})))
 	for _, format := range []string{"json", "csv"} {
 		r := c.ok(c.query("a", "SELECT TOP 1000 * FROM wide", object{"format": format}))
-		if contains(t, r.Note, "1000000 bytes (maxReplyBytes)"); r.wire > 1_000_000 || r.RowCount != 15 {
+		contains(t, r.Note, "1000000 bytes (maxReplyBytes)")
+		if r.wire > 1_000_000 || r.RowCount != 15 {
 			t.Errorf("%d rows in %d bytes", r.RowCount, r.wire)
 		}
 		c.works("a")

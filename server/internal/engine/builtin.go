@@ -36,7 +36,8 @@ type Answers struct {
 
 // ReadOne runs one built-in statement within the entry's time limit, and says which database answered.
 func ReadOne(ctx context.Context, p Pool, database string, statement BuiltIn) (result.Tables, string, error) {
-	answers := p.Read(ctx, Reads{Database: database, Timeout: p.Entry().RequestTimeout, Statements: []BuiltIn{statement}})
+	reads := Reads{Database: database, Timeout: p.Entry().RequestTimeout, Statements: []BuiltIn{statement}}
+	answers := p.Read(ctx, reads)
 	return answers.Each[0].Tables, answers.Database, answers.Each[0].Err
 }
 

@@ -24,12 +24,14 @@ type ServerErrors struct {
 func (e *ServerErrors) Error() string {
 	first := e.All[0]
 	code := cmp.Or(first.Code, strconv.Itoa(first.Number))
-	return strings.TrimSpace(fmt.Sprintf("%s error %s: %s %s", e.Product, code, result.Clip(first.Message, 400), e.Advice))
+	message := result.Clip(first.Message, 400)
+	return strings.TrimSpace(fmt.Sprintf("%s error %s: %s %s", e.Product, code, message, e.Advice))
 }
 
 // Has reports whether any error has one of the numbers.
 func (e *ServerErrors) Has(numbers ...int) bool {
-	return slices.ContainsFunc(e.All, func(each result.ServerError) bool { return slices.Contains(numbers, each.Number) })
+	isOne := func(each result.ServerError) bool { return slices.Contains(numbers, each.Number) }
+	return slices.ContainsFunc(e.All, isOne)
 }
 
 // IsRaised reports whether the server itself raised the error, and so is known to have answered.

@@ -109,7 +109,8 @@ func readOnlyError(entry *config.Entry, refusal *sqltext.Refusal) error {
 	advice := "If a change is wanted, give the person the SQL to run"
 	// Quotes help only where a keyword was the reason: a function or a procedure stays one.
 	if strings.HasPrefix(refusal.Reason, "may write") {
-		advice = fmt.Sprintf("If that word is a name, write it as %s; if a change is wanted, give the person the SQL to run",
+		advice = fmt.Sprintf("If that word is a name, write it as %s; "+
+			"if a change is wanted, give the person the SQL to run",
 			entry.Dialect.AlwaysQuote("name"))
 	}
 	return fmt.Errorf("not run: the connection is read-only, and %w. %s", refusal, advice)
@@ -124,7 +125,8 @@ func (r *Request) Unmet(own, inAll int64) error {
 	case own != *r.ExpectRows:
 		return fmt.Errorf("the statement affected %d rows, and expectRows is %d", own, *r.ExpectRows)
 	case own == 0 && inAll > 0:
-		return fmt.Errorf("the statement's own count is 0, but triggers or rules changed %d rows, and expectRows is 0", inAll)
+		return fmt.Errorf("the statement's own count is 0, but triggers or rules changed %d rows, "+
+			"and expectRows is 0", inAll)
 	}
 	return nil
 }

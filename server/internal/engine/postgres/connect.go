@@ -111,7 +111,8 @@ func loginFailure(ctx context.Context, entry *config.Entry, err error) error {
 		advice = fmt.Sprintf("no answer within %v. Check the host and port, the firewall and the VPN; "+
 			"connectionTimeout sets the wait", entry.ConnectTimeout)
 	}
-	failure := &engine.ConnectError{Message: fmt.Sprintf("cannot connect to %s: %s", entry.Server, entry.Login.Redact(advice))}
+	message := fmt.Sprintf("cannot connect to %s: %s", entry.Server, entry.Login.Redact(advice))
+	failure := &engine.ConnectError{Message: message}
 	if raised, ok := errors.AsType[*pgconn.PgError](err); ok && raised.Code == tooManyConnections {
 		failure.Kind = engine.ServerFull
 	}
@@ -126,7 +127,8 @@ func loginAdvice(err error) string {
 		return strings.TrimSpace(raised.Message + ". " + refusalAdvice(raised))
 	}
 	if unverified, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return unverified.Err.Error() + `. Give the entry its authority in "caFile", or the name in "hostNameInCertificate"`
+		return unverified.Err.Error() + `. Give the entry its authority in "caFile", ` +
+			`or the name in "hostNameInCertificate"`
 	}
 	if strings.Contains(err.Error(), "server refused TLS") {
 		return `the server offers no TLS. Turn ssl on there; on a trusted network, the person may set "encrypt": false`

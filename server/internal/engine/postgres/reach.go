@@ -84,7 +84,10 @@ func askCounts(into map[string]figures) *request {
 	}
 	return &request{sql: countsSQL, row: func(values [][]byte) {
 		rows := result.Reached{
-			Table: string(values[1]), Inserted: number(values[2]), Updated: number(values[3]), Deleted: number(values[4]),
+			Table:    string(values[1]),
+			Inserted: number(values[2]),
+			Updated:  number(values[3]),
+			Deleted:  number(values[4]),
 		}
 		into[string(values[0])] = figures{rows, string(values[5])}
 	}}

@@ -112,11 +112,12 @@ func (s *session) beforeStatement() (requests []*request) {
 // searchPathAfter keeps the entry's search path as the default, which to the server it is not.
 func (s *session) searchPathAfter(statement *standard.Statement) []*request {
 	setsDefault := statement.Is(0, "SET") && statement.Mentions("DEFAULT")
+	resetsAll := statement.Is(0, "RESET", "DISCARD") && statement.Is(1, "ALL")
 	namesIt := statement.Name(1) == "search_path" || statement.Name(2) == "search_path"
 	switch {
 	case setsDefault && namesIt && statement.Is(1, "LOCAL"):
 		return s.setSearchPath("LOCAL")
-	case (setsDefault || statement.Is(0, "RESET")) && namesIt, statement.Is(0, "RESET", "DISCARD") && statement.Is(1, "ALL"):
+	case resetsAll, namesIt && (setsDefault || statement.Is(0, "RESET")):
 		return s.setSearchPath("SESSION")
 	}
 	return nil

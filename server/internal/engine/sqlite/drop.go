@@ -86,7 +86,8 @@ func (s *session) refuseIfReferenced(table string, later []*standard.Statement) 
 		return err
 	}
 	for _, c := range children {
-		if slices.ContainsFunc(later, func(s *standard.Statement) bool { return droppedBy(s) == sqltext.LowerASCII(c.Name) }) {
+		dropsChild := func(s *standard.Statement) bool { return droppedBy(s) == sqltext.LowerASCII(c.Name) }
+		if slices.ContainsFunc(later, dropsChild) {
 			continue
 		}
 		var counts []struct{ Rows int64 }

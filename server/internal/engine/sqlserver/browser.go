@@ -76,12 +76,14 @@ func findInstance(answer, instance string) (port int, _ error) {
 		if name := values["instancename"]; strings.EqualFold(name, instance) {
 			n, err := strconv.ParseUint(values["tcp"], 10, 16)
 			if err != nil || n == 0 {
-				return 0, fmt.Errorf("the instance %s does not listen on TCP. Enable TCP/IP in SQL Server Configuration Manager and restart it", instance)
+				return 0, fmt.Errorf("the instance %s does not listen on TCP. "+
+					"Enable TCP/IP in SQL Server Configuration Manager and restart it", instance)
 			}
 			return int(n), nil
 		} else if name != "" {
 			names = append(names, name)
 		}
 	}
-	return 0, fmt.Errorf("SQL Browser knows no instance %s; it lists: %s", instance, result.Clip(strings.Join(names, ", "), 500))
+	listed := result.Clip(strings.Join(names, ", "), 500)
+	return 0, fmt.Errorf("SQL Browser knows no instance %s; it lists: %s", instance, listed)
 }

@@ -29,10 +29,12 @@ func describe(rows *gomssql.Rowsq) (columns []result.Column, variants []int) {
 		case "SMALLDATETIME":
 			c.Type = result.DateTime
 		case "DATETIME":
-			c.Type, c.Scale = result.DateTime, 3
+			c.Type = result.DateTime
+			c.Scale = 3
 		case "TIME", "DATETIME2", "DATETIMEOFFSET":
 			_, scale, _ := rows.ColumnTypePrecisionScale(i)
-			c.Type, c.Scale = scaledTypes[kind], int(scale)
+			c.Type = scaledTypes[kind]
+			c.Scale = int(scale)
 		case "SQL_VARIANT":
 			variants = append(variants, i)
 		}
@@ -49,7 +51,11 @@ func describe(rows *gomssql.Rowsq) (columns []result.Column, variants []int) {
 	return columns, variants
 }
 
-var scaledTypes = map[string]result.Type{"TIME": result.Time, "DATETIME2": result.DateTime, "DATETIMEOFFSET": result.DateTimeOffset}
+var scaledTypes = map[string]result.Type{
+	"TIME":           result.Time,
+	"DATETIME2":      result.DateTime,
+	"DATETIMEOFFSET": result.DateTimeOffset,
+}
 
 // typeName is "" for the legacy types on which the driver panics; their values need no name.
 func typeName(rows *gomssql.Rowsq, i int) (name string) {

@@ -42,28 +42,43 @@ func (p *Pool) connect(database string) (pool.Session, error) {
 	e := p.Entry()
 	ctx, cancel := engine.WithTimeout(context.Background(), e.ConnectTimeout)
 	defer cancel()
-	for attempt, using := 0, database; ; attempt++ {
+	using := database
+	for attempt := 0; ; attempt++ {
 		link := &dialer{entry: e}
 		s, err := p.loginInTime(ctx, link, using)
 		if err == nil {
-			s.asked, s.fellBack = database, using != database
+			s.asked = database
+			s.fellBack = using != database
 			return s, nil
 		}
-		refused, _ := errors.AsType[*engine.ServerErrors](err)
-		wrongDatabase := refused != nil && refused.Has(cannotOpenDatabase)
-		if wrongDatabase && e.FallbackToDefaultDatabase && using != "" && using == e.Database {
+		mayFallBack := e.FallbackToDefaultDatabase && using != "" && using == e.Database
+		if mayFallBack && wasRefused(err, cannotOpenDatabase) {
 			using = ""
 			continue
 		}
-		transient := refused != nil && refused.Has(transientErrors...) || wrongDatabase && strings.Contains(e.Address.Host, ".database.")
-		if !transient || attempt >= e.LoginRetries || !sleep(ctx, e.LoginRetryInterval) {
-			failure := &engine.ConnectError{Message: e.Login.Redact(explainLogin(e, link, err))}
-			if link.reached() == dialling && (errors.As(err, new(net.Error)) || ctx.Err() != nil) {
-				failure.Kind = engine.Unreachable
-			}
-			return nil, failure
+		if !isTransient(e, err) || attempt >= e.LoginRetries || !sleep(ctx, e.LoginRetryInterval) {
+			return nil, loginFailure(ctx, link, err)
 		}
 	}
+}
+
+func wasRefused(err error, numbers ...int) bool {
+	refused, ok := errors.AsType[*engine.ServerErrors](err)
+	return ok && refused.Has(numbers...)
+}
+
+// isTransient knows that Azure cannot open a database while it is being moved.
+func isTransient(e *config.Entry, err error) bool {
+	isAzure := strings.Contains(e.Address.Host, ".database.")
+	return wasRefused(err, transientErrors...) || isAzure && wasRefused(err, cannotOpenDatabase)
+}
+
+func loginFailure(ctx context.Context, link *dialer, err error) error {
+	failure := &engine.ConnectError{Message: link.entry.Login.Redact(explainLogin(link.entry, link, err))}
+	if link.reached() == dialling && (errors.As(err, new(net.Error)) || ctx.Err() != nil) {
+		failure.Kind = engine.Unreachable
+	}
+	return failure
 }
 
 func sleep(ctx context.Context, d time.Duration) bool {
@@ -105,10 +120,11 @@ func (p *Pool) loginInTime(ctx context.Context, link *dialer, database string) (
 func (p *Pool) login(ctx context.Context, link *dialer, database string) (*session, error) {
 	address := p.Entry().Address
 	if address.Port == 0 {
-		var err error
-		if address.Port, err = browse(ctx, address); err != nil {
+		port, err := browse(ctx, address)
+		if err != nil {
 			return nil, err
 		}
+		address.Port = port
 	}
 	connector, err := p.connector(link, address, database)
 	if err != nil {
@@ -142,13 +158,22 @@ func (p *Pool) connector(link *dialer, address config.Address, database string) 
 	e := p.Entry()
 	hostname, _ := os.Hostname()
 	cfg := msdsn.Config{
-		Host: address.Host, Port: uint64(address.Port), Instance: address.Instance, Database: database,
-		Protocols: []string{"tcp"}, DialTimeout: -1, DisableRetry: true,
-		AppName: cmp.Or(e.AppName, "mcp-sqlserver"), Workstation: cmp.Or(e.Workstation, hostname),
-		PacketSize: uint16(e.PacketSize), ReadOnlyIntent: e.ReadOnlyIntent,
-		User: e.Login.User, Password: e.Login.Password, ServerSPN: cmp.Or(e.Login.ServerSPN, servicePrincipal(address, hostname)),
-		Encoding:   msdsn.EncodeParameters{GuidConversion: true},
-		Parameters: map[string]string{"authenticator": plainLogin},
+		Host:           address.Host,
+		Port:           uint64(address.Port),
+		Instance:       address.Instance,
+		Database:       database,
+		Protocols:      []string{"tcp"},
+		DialTimeout:    -1, // the login's own limit covers it
+		DisableRetry:   true,
+		AppName:        cmp.Or(e.AppName, "mcp-sqlserver"),
+		Workstation:    cmp.Or(e.Workstation, hostname),
+		PacketSize:     uint16(e.PacketSize),
+		ReadOnlyIntent: e.ReadOnlyIntent,
+		User:           e.Login.User,
+		Password:       e.Login.Password,
+		ServerSPN:      cmp.Or(e.Login.ServerSPN, servicePrincipal(address, hostname)),
+		Encoding:       msdsn.EncodeParameters{GuidConversion: true},
+		Parameters:     map[string]string{"authenticator": plainLogin},
 	}
 	if err := secure(&cfg, e.TLS); err != nil {
 		return nil, err
@@ -159,7 +184,8 @@ func (p *Pool) connector(link *dialer, address config.Address, database string) 
 		cfg.User = strings.ToUpper(l.Domain) + `\` + l.User
 		cfg.Parameters["authenticator"] = "ntlm"
 	case config.SingleSignOn:
-		cfg.User, cfg.Password = "", ""
+		cfg.User = ""
+		cfg.Password = ""
 		cfg.Parameters["authenticator"] = "winsspi"
 	case config.Kerberos:
 		cache, err := ticketCache(l)
@@ -173,14 +199,15 @@ func (p *Pool) connector(link *dialer, address config.Address, database string) 
 	case config.EntraToken:
 		return gomssql.NewSecurityTokenConnector(cfg, func(context.Context) (string, error) { return l.Token, nil })
 	default:
-		return gomssql.NewActiveDirectoryTokenConnector(cfg, entraWorkflow(l.Type), func(ctx context.Context, resource, authority string) (string, error) {
+		getToken := func(ctx context.Context, resource, authority string) (string, error) {
 			link.setStage(gettingToken)
 			token, err := p.entra.token(ctx, address.Host, resource, authority)
 			if err == nil {
 				link.setStage(loggingIn)
 			}
 			return token, err
-		})
+		}
+		return gomssql.NewActiveDirectoryTokenConnector(cfg, entraWorkflow(l.Type), getToken)
 	}
 	return gomssql.NewConnectorConfig(cfg), nil
 }
@@ -200,7 +227,8 @@ func ticketCache(l config.Login) (string, error) {
 	}
 	cache := strings.TrimPrefix(cmp.Or(l.CredentialCache, os.Getenv("KRB5CCNAME")), "FILE:")
 	if kind, _, found := strings.Cut(cache, ":"); found && len(kind) > 1 {
-		return "", fmt.Errorf("a %s ticket cache cannot be read; run kinit -c FILE:PATH and set credentialCache to PATH", kind)
+		return "", fmt.Errorf("a %s ticket cache cannot be read; "+
+			"run kinit -c FILE:PATH and set credentialCache to PATH", kind)
 	}
 	if cache == "" && runtime.GOOS != "windows" {
 		cache = "/tmp/krb5cc_" + strconv.Itoa(os.Getuid())

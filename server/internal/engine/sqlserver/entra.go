@@ -28,11 +28,15 @@ const sqlClientID = "2fd908ad-0664-4344-b9be-cd3e8b574c38"
 // false server could collect the password, or a token for some other service.
 var (
 	authorityHosts = map[string]string{
-		"login.windows.net": "login.microsoftonline.com", "login.microsoftonline.com": "login.microsoftonline.com",
-		"login.microsoftonline.us": "login.microsoftonline.us",
-		"login.chinacloudapi.cn":   "login.chinacloudapi.cn", "login.partner.microsoftonline.cn": "login.chinacloudapi.cn",
+		"login.windows.net":                "login.microsoftonline.com",
+		"login.microsoftonline.com":        "login.microsoftonline.com",
+		"login.microsoftonline.us":         "login.microsoftonline.us",
+		"login.chinacloudapi.cn":           "login.chinacloudapi.cn",
+		"login.partner.microsoftonline.cn": "login.chinacloudapi.cn",
 	}
-	sqlResources = []string{"database.windows.net", "database.usgovcloudapi.net", "database.chinacloudapi.cn", "sql.azuresynapse.net"}
+	sqlResources = []string{
+		"database.windows.net", "database.usgovcloudapi.net", "database.chinacloudapi.cn", "sql.azuresynapse.net",
+	}
 )
 
 func entraWorkflow(login config.LoginType) byte {
@@ -107,7 +111,8 @@ func newCredential(l config.Login, authority string) (azcore.TokenCredential, er
 	if !private {
 		known, ok := authorityHosts[strings.ToLower(named.Host)]
 		if !ok {
-			return nil, fmt.Errorf("the server named %q as its authority, which is not Microsoft's; if that is right, set authentication.options.authorityHost", named.Host)
+			return nil, fmt.Errorf("the server named %q as its authority, which is not Microsoft's; "+
+				"if that is right, set authentication.options.authorityHost", named.Host)
 		}
 		host = "https://" + known
 	}

@@ -20,7 +20,8 @@ func raisedErrors(all []result.ServerError) error {
 
 const askForGrant = "The login lacks a permission; tell the person, who can GRANT it."
 
-const noDistributedTransaction = "Reads run in a transaction, which this linked server cannot join; query that server through a connection of its own."
+const noDistributedTransaction = "Reads run in a transaction, which this linked server cannot join; " +
+	"query that server through a connection of its own."
 
 var errorAdvice = map[int]string{
 	207:   "get_schema lists a table's columns.",

@@ -35,7 +35,8 @@ func (p *Pool) Explain(ctx context.Context, database, sql string) (plans []strin
 			var tables result.Tables
 			var log result.Log
 			batch := &script.Batches[i]
-			if err := s.run(ctx, &exchange{sql: batch.SQL, sink: &tables, log: &log, lineOffset: batch.FirstLine - 1}); err != nil {
+			x := &exchange{sql: batch.SQL, sink: &tables, log: &log, lineOffset: batch.FirstLine - 1}
+			if err := s.run(ctx, x); err != nil {
 				return err
 			}
 			if err := batchFailure(&log, i, len(script.Batches)); err != nil {
@@ -60,7 +61,8 @@ func (s *session) enterPlanMode(ctx context.Context) error {
 	}
 	tables, err := s.fetch(ctx, pingSQL)
 	if err == nil && len(plansIn(tables)) == 0 {
-		return errors.New("not sent: this server accepts SET SHOWPLAN_XML but still runs statements, so it cannot give an estimated plan")
+		return errors.New("not sent: this server accepts SET SHOWPLAN_XML but still runs statements, " +
+			"so it cannot give an estimated plan")
 	}
 	return err
 }
@@ -68,7 +70,8 @@ func (s *session) enterPlanMode(ctx context.Context) error {
 func plansIn(tables result.Tables) (plans []string) {
 	for _, table := range tables {
 		for _, row := range table.Rows {
-			if xml, ok := row[0].(string); ok && len(row) == 1 && strings.Contains(xml[:min(len(xml), 200)], "<ShowPlanXML") {
+			xml, _ := row[0].(string)
+			if len(row) == 1 && strings.Contains(xml[:min(len(xml), 200)], "<ShowPlanXML") {
 				plans = append(plans, xml)
 			}
 		}
@@ -82,7 +85,8 @@ func (s *session) collectPlans(ctx context.Context, req engine.Request, x *excha
 	if !req.WithPlans {
 		return nil
 	}
-	report.Plans, x.plans = engine.Plans{}, &report.Plans
+	report.Plans = engine.Plans{}
+	x.plans = &report.Plans
 	_, err := s.fetch(ctx, "SET STATISTICS XML ON;")
 	return err
 }

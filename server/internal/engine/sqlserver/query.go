@@ -62,10 +62,12 @@ func (p *Pool) Prepare(req engine.Request) (*engine.Prepared, error) {
 
 // read runs a script inside a transaction that is always rolled back.
 func (p *Pool) read(
-	ctx context.Context, req engine.Request, script *tsql.Script, verdict tsql.Verdict, sink result.Sink, report *engine.Report,
+	ctx context.Context, req engine.Request, script *tsql.Script, verdict tsql.Verdict,
+	sink result.Sink, report *engine.Report,
 ) error {
 	if req.DryRun && verdict.CallsListed {
-		return errors.New("not run: dryRun cannot vouch for a procedure; without it, a listed one is rolled back anyway")
+		return errors.New("not run: dryRun cannot vouch for a procedure; " +
+			"without it, a listed one is rolled back anyway")
 	}
 	if req.DryRun {
 		report.Outcome = engine.DryRead
@@ -124,7 +126,8 @@ func (s *session) readBatches(ctx context.Context, script *tsql.Script, x *excha
 // listedOutcome says what became of anything that a listed procedure wrote.
 func (s *session) listedOutcome(ctx context.Context) string {
 	if state, err := s.stateAfterRead(ctx); err == nil && state.Transactions != trialDepth {
-		return "The procedure or an error ended the transaction around it, so what it wrote, if anything, may have been kept."
+		return "The procedure or an error ended the transaction around it, so what it wrote, if anything, " +
+			"may have been kept."
 	}
 	return "It ran as a read (allowProcedures): any row or definition that it changed is rolled back."
 }
@@ -154,7 +157,9 @@ func batchFailure(log *result.Log, index, batches int) error {
 }
 
 // use lends a session to work, which sets s.begun once it must not be run again.
-func (p *Pool) use(ctx context.Context, usage pool.Usage, need cleanup, work func(context.Context, *session) error) error {
+func (p *Pool) use(
+	ctx context.Context, usage pool.Usage, need cleanup, work func(context.Context, *session) error,
+) error {
 	return p.Use(ctx, usage, func(ctx context.Context, lent pool.Session) error {
 		s := lent.(*session)
 		s.begun = false

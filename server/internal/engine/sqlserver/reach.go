@@ -59,10 +59,11 @@ func (f *reachFinder) find(ctx context.Context, script *tsql.Script) error {
 			f.Miss(fmt.Sprintf("keys and triggers more than %d steps away", deepest))
 			break
 		}
-		var err error
-		if touches, err = f.follow(ctx, touches); err != nil {
+		next, err := f.follow(ctx, touches)
+		if err != nil {
 			return err
 		}
+		touches = next
 	}
 	return nil
 }
@@ -143,7 +144,8 @@ func (f *reachFinder) follow(ctx context.Context, touches []touch) (next []touch
 			return nil, err
 		}
 		if err != nil {
-			f.Miss(fmt.Sprintf("keys and triggers in %s, which could not be read: %v", cmp.Or(database, "this database"), err))
+			where := cmp.Or(database, "this database")
+			f.Miss(fmt.Sprintf("keys and triggers in %s, which could not be read: %v", where, err))
 			continue
 		}
 		for _, t := range byDatabase[database] {
@@ -156,16 +158,34 @@ func (f *reachFinder) follow(ctx context.Context, touches []touch) (next []touch
 // parent is the object that a key, trigger or view row is about.
 type parent struct{ ParentSchema, ParentName string }
 
+// foreignKey is one column of a key that acts on its own table.
+type foreignKey struct {
+	parent
+	Name, ChildSchema, ChildName string
+	ParentColumn, ChildColumn    string
+	OnDelete, OnUpdate           string
+}
+
+// actionOn is what the key does about a touch of its parent, such as CASCADE, or "".
+func (k foreignKey) actionOn(t touch) string {
+	isKeyColumn := func(column string) bool { return strings.EqualFold(column, k.ParentColumn) }
+	action := ""
+	switch {
+	case t.action == "DELETE":
+		action = k.OnDelete
+	case t.action == "UPDATE" && slices.ContainsFunc(t.columns, isKeyColumn):
+		action = k.OnUpdate
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(action, "NO_ACTION"), "_", " ")
+}
+
 // links is what reach.sql returns.
 type links struct {
 	login []struct {
 		DefaultSchema string
 		SeesAll       bool
 	}
-	keys []struct {
-		parent
-		Name, ChildSchema, ChildName, ParentColumn, ChildColumn, OnDelete, OnUpdate string
-	}
+	keys     []foreignKey
 	triggers []struct {
 		parent
 		Name, Definition string
@@ -203,19 +223,16 @@ func (l *links) is(p parent, name sqltext.Name) bool {
 
 func (f *reachFinder) step(t touch, l *links) (next []touch) {
 	for _, key := range l.keys {
-		action := key.OnDelete
-		if t.action == "UPDATE" {
-			action = key.OnUpdate
-		}
-		assigned := slices.ContainsFunc(t.columns, func(c string) bool { return strings.EqualFold(c, key.ParentColumn) })
-		if !l.is(key.parent, t.Name) || action == "NO_ACTION" || t.action == "INSERT" || t.action == "UPDATE" && !assigned {
+		action := key.actionOn(t)
+		if action == "" || !l.is(key.parent, t.Name) {
 			continue
 		}
-		child := touch{sqltext.Name{Database: t.Database, Schema: key.ChildSchema, Object: key.ChildName}, "UPDATE", []string{key.ChildColumn}}
+		name := sqltext.Name{Database: t.Database, Schema: key.ChildSchema, Object: key.ChildName}
+		child := touch{name, "UPDATE", []string{key.ChildColumn}}
 		if t.action == "DELETE" && action == "CASCADE" {
-			child = touch{Name: child.Name, action: "DELETE"}
+			child = touch{Name: name, action: "DELETE"}
 		}
-		f.add(child.table(), fmt.Sprintf("ON %s %s from %s", t.action, strings.ReplaceAll(action, "_", " "), t.table()))
+		f.add(child.table(), fmt.Sprintf("ON %s %s from %s", t.action, action, t.table()))
 		next = append(next, f.once(child)...)
 	}
 	for _, trigger := range l.triggers {

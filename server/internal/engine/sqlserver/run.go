@@ -123,7 +123,8 @@ func (r *response) receive() (err error) {
 	go r.drainMessages()
 	defer func() {
 		_ = sqlexp.ReturnMessageEnqueue(context.Background(), &r.queue, endOfMessages{})
-		if <-r.drained; err == nil {
+		<-r.drained
+		if err == nil {
 			err = r.fault
 		}
 	}()

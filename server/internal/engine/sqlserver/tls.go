@@ -9,7 +9,8 @@ import (
 
 // secure sets every TLS field, because the driver's defaults trust any certificate.
 func secure(cfg *msdsn.Config, t config.TLS) (err error) {
-	if cfg.TLSConfig, err = engine.TLSConfig(t, cfg.Host); err != nil {
+	cfg.TLSConfig, err = engine.TLSConfig(t, cfg.Host)
+	if err != nil {
 		return err
 	}
 	cfg.HostInCertificateProvided = t.ServerName != ""

@@ -68,7 +68,8 @@ func (w *writer) preview() (p engine.Preview) {
 		}
 	}
 	if slices.ContainsFunc(w.script.Batches, func(b tsql.Batch) bool { return b.RunsOtherCode() }) {
-		p.Warnings = append(p.Warnings, "It runs a procedure or dynamic SQL, which can change anything in any database.")
+		p.Warnings = append(p.Warnings, "It runs a procedure or dynamic SQL, "+
+			"which can change anything in any database.")
 	}
 	return p
 }
@@ -114,7 +115,8 @@ func (w *writer) run(ctx context.Context, s *session) error {
 	state, err := s.state(settling, "")
 	if err != nil {
 		s.Close()
-		return errors.Join(failure, fmt.Errorf("the batch ended, but whether it left a transaction open could not be checked: %w", err))
+		err = fmt.Errorf("the batch ended, but whether it left a transaction open could not be checked: %w", err)
+		return errors.Join(failure, err)
 	}
 	w.report.Database = state.Database
 	if !w.IsTrial() {
@@ -202,7 +204,8 @@ func (w *writer) settle(ctx context.Context, state sessionState, failure error) 
 func (w *writer) failedBatchChangedNothing(state sessionState, failure error) bool {
 	batch := &w.script.Batches[w.finished]
 	raised, _ := errors.AsType[*engine.ServerErrors](failure)
-	if raised.Has(syntaxErrors...) && raised.All[0].Procedure == "" && !batch.RunsOtherCode() || batch.IsOneDefinition() {
+	neverCompiled := raised.Has(syntaxErrors...) && raised.All[0].Procedure == "" && !batch.RunsOtherCode()
+	if neverCompiled || batch.IsOneDefinition() {
 		return true
 	}
 	if hasTriggerError(failure) || !batch.OnlyModifiesRows() {

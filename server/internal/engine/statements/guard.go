@@ -66,7 +66,12 @@ func modifiesAt(s *standard.Statement, i int) bool {
 	if s.Is(i, "DELETE") {
 		return s.Is(i+1, "FROM") && !s.Is(i-1, "SELECT", ",")
 	}
-	return s.Is(i, "UPDATE") && (s.Is(i-1, "FOR", "KEY") || s.Name(i+1) != "" && !s.Is(i-1, "SELECT", ",", "BY", "WHERE"))
+	if !s.Is(i, "UPDATE") {
+		return false
+	}
+	locksRows := s.Is(i-1, "FOR", "KEY")
+	namesTable := s.Name(i+1) != "" && !s.Is(i-1, "SELECT", ",", "BY", "WHERE")
+	return locksRows || namesTable
 }
 
 func (r *Rules) unplannable(s *standard.Statement) *sqltext.Refusal {

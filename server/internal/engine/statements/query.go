@@ -74,7 +74,8 @@ func (p *Pool) queryRead(ctx context.Context, req *engine.Request, reading *Read
 // read runs one script, and says which database answered.
 func (p *Pool) read(ctx context.Context, database string, timeout time.Duration, reading *Reading) (string, error) {
 	var answered string
-	err := p.Use(ctx, pool.Usage{Database: database, Timeout: timeout}, func(ctx context.Context, s pool.Session) error {
+	usage := pool.Usage{Database: database, Timeout: timeout}
+	err := p.Use(ctx, usage, func(ctx context.Context, s pool.Session) error {
 		answered = s.(Session).Database()
 		return s.(Session).Read(ctx, reading)
 	})

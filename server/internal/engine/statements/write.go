@@ -32,8 +32,9 @@ func (p *Pool) write(
 	output.Finish = true
 	usage := pool.Usage{Database: req.Database, Timeout: req.Timeout, Verify: true}
 	usage.Alone = slices.ContainsFunc(script, func(s *standard.Statement) bool { return s.Is(1, "DATABASE") })
+	w := &writer{rules: p.rules, request: req, script: script, output: output, report: report}
 	return p.Use(ctx, usage, func(ctx context.Context, lent pool.Session) error {
-		w := &writer{rules: p.rules, session: lent.(Session), request: req, script: script, output: output, report: report}
+		w.session = lent.(Session)
 		return w.run(ctx)
 	})
 }
@@ -101,7 +102,8 @@ func (w *writer) isAllOrNothing(s stretch) bool {
 // step runs one statement of a stretch, and notes what it did.
 func (w *writer) step(ctx context.Context, i int, within stretch) error {
 	statement := w.script[i]
-	effect, err := w.session.Write(ctx, &Step{Statement: statement, Output: w.output, Later: w.script[i+1 : within.end]})
+	step := &Step{Statement: statement, Output: w.output, Later: w.script[i+1 : within.end]}
+	effect, err := w.session.Write(ctx, step)
 	w.last = effect
 	if effect.Affected >= 0 {
 		w.report.Log.AddCount(effect.Affected)
