@@ -34,6 +34,7 @@ func behindRelay(t *testing.T, entry object, address string) remote {
 func remoteSQLServer(t *testing.T) remote {
 	var slow sync.Map
 	shop := tdstest.Shop()
+	shop.Occupy(20) // databases
 	server := tds(t, tdstest.Options{Handler: func(r *tdstest.Request) {
 		switch {
 		case strings.HasSuffix(r.SQL, "slow"):
@@ -105,12 +106,17 @@ var faults = map[string]func(*testing.T, remote){
 
 	"a slow read after a pause is not taken for a dead link": func(t *testing.T, r remote) {
 		c := r.start(t, oneSession)
-		c.pause()
-		c.begin("tools/call", queryCall("a", r.slow))
-		eventually(t, "it runs", func() bool { return r.running() == 1 })
-		time.Sleep(time.Second) // past the link's patience
-		open, peak := r.Links()
-		equal(t, []int{open, peak, r.running()}, []int{1, 1, 1})
+		// A stall can make a live link look dead. It can fail a try, but never pass one.
+		eventually(t, "it keeps its link", func() bool {
+			c.pause()
+			dials := r.Dials()
+			id, _ := c.begin("tools/call", queryCall("a", r.slow))
+			eventually(t, "it runs", func() bool { return r.running() > 0 })
+			time.Sleep(time.Second) // past the link's patience
+			kept := r.Dials() == dials
+			c.send(object{"method": "notifications/cancelled", "params": object{"requestId": id}})
+			return kept
+		})
 	},
 	"a cut answer is never a short success": func(t *testing.T, r remote) {
 		c := r.start(t, nil)

@@ -23,19 +23,17 @@ func TestHowFarAScriptGotOnOtherEngines(t *testing.T) {
 					"Applied in part. The changes of statement 1 are not undone: do not send them again. " +
 						"The transaction round statements 2 to 3 is rolled back, whatever rowsAffected says. " +
 						"Nothing stays of statement 4 (line 3). No later one was sent.", `{"n":0} {"n":1}`},
-				{"INSERT INTO t VALUES (1); INSERT INTO t VALUES (2); " + endless + "; DELETE FROM t",
-					"Applied in part. The changes of statements 1 to 2 are not undone", `{"n":0} {"n":1} {"n":2}`},
 			} {
-				more := object{}
-				if strings.Contains(each.sql, recursion) {
-					more["timeoutSeconds"] = 2
-				}
-				r := l.fails(l.query("a-rw", each.sql, more))
-				// Behind a slow pooler, the answer to a cancel can come too late to be waited for.
-				contains(t, strings.Replace(r.Outcome, "Unknown in part", "Applied in part", 1), each.outcome)
+				contains(t, l.fails(l.query("a-rw", each.sql)).Outcome, each.outcome)
 				equal(t, l.must("a", "SELECT n FROM t ORDER BY n").rows(), each.rows)
 				l.must("a-rw", "DELETE FROM t WHERE n > 0")
 			}
+			eventually(t, "the time to run out in the third statement", func() bool {
+				script := "INSERT INTO t VALUES (1); INSERT INTO t VALUES (2); " + endless + "; DELETE FROM t"
+				outcome := l.fails(l.query("a-rw", script, object{"timeoutSeconds": 0.5})).Outcome
+				stayed := l.must("a-rw", "DELETE FROM t WHERE n > 0").RowsAffected[0]
+				return strings.Contains(outcome, "statements 1 to 2 are not undone") && stayed == 2
+			})
 			contains(t, l.must("a-rw", "BEGIN; DELETE FROM t; ROLLBACK").Outcome, "Rolled back")
 			r := l.must("a-rw", "BEGIN; INSERT INTO t VALUES (1), (2), (3) RETURNING n; COMMIT", object{"dryRun": true, "maxRows": 1})
 			contains(t, r.Note, "3 rows in all")

@@ -15,6 +15,7 @@ type Relay struct {
 	changed *sync.Cond
 	links   map[*link]bool
 	peak    int
+	dials   int
 	// trips counts the requests that waited for an earlier answer; those past allowed are held.
 	trips, allowed int
 	// onAnswer, if set, happens once, after so many more bytes from the server.
@@ -103,6 +104,13 @@ func (r *Relay) Links() (open, peak int) {
 	return len(r.links), r.peak
 }
 
+// Dials counts the links that were ever opened.
+func (r *Relay) Dials() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.dials
+}
+
 func (l *link) cut() {
 	_ = l.client.Close()
 	_ = l.server.Close()
@@ -123,6 +131,7 @@ func (r *Relay) accept() {
 		r.change(func() {
 			l.muted = r.deaf
 			r.links[l] = true
+			r.dials++
 			r.peak = max(r.peak, len(r.links))
 		})
 		go r.pass(l, client, server, r.admitRequest)
