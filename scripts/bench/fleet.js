@@ -53,19 +53,18 @@ export function timeBareDriver({ port }, sql, runs) {
 
 export async function fleet() {
   const rows = [];
-  const far = await startTestServer("-latency=50ms");
-  let client = await openOurs(Array.from({ length: 30 }, (_, i) => ({ name: `c${i}`, ...far.entry })));
-  const group = await timeCall(
-    client,
-    "query_group",
-    { group: "*", sql: "SELECT TOP 5 * FROM orders" },
-    /^\{"rowCount":150,/,
-    9,
-  );
-  rows.push(["query_group, 30 instances behind 50 ms links", figure(group.ms), ""]);
-  await client.close();
-  far.stop();
+  for (const servers of [30, 1]) {
+    const far = await Promise.all(Array.from({ length: servers }, () => startTestServer("-latency=50ms")));
+    const client = await openOurs(Array.from({ length: 30 }, (_, i) => ({ name: `c${i}`, ...far[i % servers].entry })));
+    const args = { group: "*", sql: "SELECT TOP 5 * FROM orders" };
+    const group = await timeCall(client, "query_group", args, /^\{"rowCount":150,/, 9);
+    const what = servers === 1 ? "30 entries on one instance" : "30 instances";
+    rows.push([`query_group, ${what} behind 50 ms links`, figure(group.ms), ""]);
+    await client.close();
+    far.forEach((server) => server.stop());
+  }
 
+  let client;
   for (const tables of [500, 5000, 20000]) {
     const server = await startTestServer(`-tables=${tables}`);
     client = await openOurs([{ name: "a", ...server.entry }]);

@@ -115,6 +115,19 @@ func TestPostgresTwinsOfEveryMethod(t *testing.T) {
 		`"s text_pattern_ops"`, `"s collate \"c\""`, `"w tsvector_ops (siglen=32)"`, `"options":"pages_per_range=4"`)
 }
 
+func TestPostgresInvalidAndSparseIndexesAreFound(t *testing.T) {
+	l := startPostgres(t, "a")
+	l.must("a-rw", `CREATE TABLE p (n int) PARTITION BY RANGE (n);
+		CREATE TABLE p1 PARTITION OF p FOR VALUES FROM (0) TO (10);
+		CREATE INDEX unfinished ON ONLY p (n);
+		CREATE TABLE t (a int, b int);
+		CREATE INDEX sparse ON t (a) WITH (deduplicate_items = off, fillfactor = 30);
+		CREATE INDEX dense ON t (b) WITH (fillfactor = 90)`)
+	findings := l.auditIndexes(nil)
+	equal(t, places(findings, "disabled-index"), "p.unfinished")
+	equal(t, places(findings, "low-fill-factor"), "t.sparse")
+}
+
 func TestPostgresPartitionsAreAuditedOnce(t *testing.T) {
 	l := startPostgres(t, "a")
 	l.must("a-rw", `CREATE TABLE k (id int PRIMARY KEY);

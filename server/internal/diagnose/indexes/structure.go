@@ -2,7 +2,10 @@ package indexes
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/sqlfleet/mcp-sqlserver/server/internal/catalog"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/check"
 	"github.com/sqlfleet/mcp-sqlserver/server/internal/diagnose/finding"
 )
@@ -51,7 +54,7 @@ var Checks = []check.Plain[*Audit]{
 	},
 	{
 		ID:     "disabled-index",
-		When:   "An index is disabled",
+		When:   "An index is disabled or invalid",
 		Advice: "No query can use it. Rebuild it if it is wanted, stating its compression again; else drop it.",
 		Run:    disabledIndex,
 	},
@@ -129,6 +132,10 @@ func wideClusteredKey(a *Audit, report check.Found) {
 
 func disabledIndex(a *Audit, report check.Found) {
 	for table, index := range a.All() {
+		if strings.HasSuffix(index.Type, "(invalid)") {
+			const evidence = "It is invalid: its build failed or is still running, or a partition lacks it."
+			a.About(report, table, index)(finding.Warning, evidence)
+		}
 		if !index.Disabled || index.Hypothetical {
 			continue
 		}
@@ -159,12 +166,27 @@ func hypotheticalIndex(a *Audit, report check.Found) {
 
 func lowFillFactor(a *Audit, report check.Found) {
 	for table, index := range a.All() {
-		if IsRowstore(index) && index.FillFactor > 0 && index.FillFactor <= 80 {
-			f := a.About(report, table, index)(finding.Info, "Its fill factor is %d.", index.FillFactor)
+		fillFactor := fillFactorOf(index)
+		if !IsRowstore(index) || fillFactor == 0 || fillFactor > 80 {
+			continue
+		}
+		f := a.About(report, table, index)(finding.Info, "Its fill factor is %d.", fillFactor)
+		if index.FillFactor > 0 { // refill's statement is SQL Server's
 			f.SQL = refill(table, index, 100)
-			f.Undo = refill(table, index, index.FillFactor)
+			f.Undo = refill(table, index, fillFactor)
 		}
 	}
+}
+
+// fillFactorOf is 0 if none is set. PostgreSQL keeps it among the index's options.
+func fillFactorOf(index *catalog.Index) int {
+	for option := range strings.SplitSeq(index.Options, ", ") {
+		percent, err := strconv.Atoi(strings.TrimPrefix(option, "fillfactor="))
+		if err == nil {
+			return percent
+		}
+	}
+	return index.FillFactor
 }
 
 func untrustedConstraints(a *Audit, report check.Found) {

@@ -27,7 +27,7 @@ var Checks = []check.Plain[*timeline]{
 	},
 	{
 		ID:      "row-rate",
-		When:    "The rows in a bucket halve or double, beyond the baseline's spread",
+		When:    "The rows in a bucket fall to 60% or double, beyond the baseline's spread",
 		Advice:  "A source may have stopped or started. Count that time's rows by source.",
 		Lacking: tooFewRates,
 		Run:     rowRate,
@@ -150,14 +150,20 @@ func rowRate(t *timeline, report check.Found) {
 	if len(stretch) < 2 { // one bucket is often just the edge of a gap
 		return
 	}
-	usual := sumOf(before).mean()
-	changed := sumOf(stretch).mean()
-	if changed <= usual/2 || changed >= usual*2 {
+	// 60%, not half, so that one of two sources stopping is found.
+	ratio := sumOf(stretch).mean() / sumOf(before).mean()
+	if ratio <= 0.6 || ratio >= 2 {
 		span := t.window.spanOf(stretch)
 		report(finding.Warning, "window", "%s rows in each %s from %s to %s, against %s in the baseline.",
-			finding.Number(changed), lasting(t.window.step), plain(span.Since), plain(span.Until),
-			finding.Number(usual))
+			finding.Number(rowsInEach(stretch)), lasting(t.window.step), plain(span.Since), plain(span.Until),
+			finding.Number(rowsInEach(before)))
 	}
+}
+
+// rowsInEach is the mean over a stretch of rates, counting the empty buckets inside it.
+func rowsInEach(stretch []sums) float64 {
+	buckets := stretch[len(stretch)-1].Bucket - stretch[0].Bucket + 1
+	return sumOf(stretch).Total / float64(buckets)
 }
 
 func missingValues(t *timeline, report check.Found) {

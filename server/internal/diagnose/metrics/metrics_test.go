@@ -82,3 +82,29 @@ func TestSparseRowsAreNotAGap(t *testing.T) {
 		}
 	}
 }
+
+func TestARateCountsTheEmptyBucketsOfItsStretch(t *testing.T) {
+	edgesOfAGap := []sums{{Bucket: 3, N: 1, Total: 7}, {Bucket: 9, N: 1, Total: 7}}
+	if got := rowsInEach(edgesOfAGap); got != 2 {
+		t.Errorf("14 rows in 7 buckets: got %v in each", got)
+	}
+}
+
+func TestOneOfTwoSourcesStoppingIsFound(t *testing.T) {
+	rows := 0
+	day := &timeline{
+		baseline: arrivals(func() float64 { return 60 }),
+		window: arrivals(func() float64 {
+			rows++
+			if rows > 720 {
+				return 116
+			}
+			return 60
+		}),
+	}
+	d := new(check.Diagnosis)
+	check.Judge(Checks, new(probe.Log), day, d)
+	if !slices.ContainsFunc(d.Findings, func(f finding.Finding) bool { return f.Rule == "row-rate" }) {
+		t.Errorf("got %+v", d.Findings)
+	}
+}

@@ -4,7 +4,6 @@ package sqlserver
 
 import (
 	"context"
-	"database/sql/driver"
 	"errors"
 	"strings"
 
@@ -77,10 +76,10 @@ func (s *session) checkLink(ctx context.Context) (prefix string, _ error) {
 }
 
 // fetch runs one of our own statements. An error from the server fails it.
-func (s *session) fetch(ctx context.Context, sql string, args ...driver.NamedValue) (result.Tables, error) {
+func (s *session) fetch(ctx context.Context, sql string) (result.Tables, error) {
 	var tables result.Tables
 	var log result.Log
-	if err := s.run(ctx, &exchange{sql: sql, args: args, sink: &tables, log: &log}); err != nil {
+	if err := s.run(ctx, &exchange{sql: sql, sink: &tables, log: &log}); err != nil {
 		return nil, err
 	}
 	if log.Errors.Len() > 0 {
