@@ -39,6 +39,7 @@ func sizeFunction(conn *sqlite3.Conn) (slot *any) {
 		functions = *env.X__indirect_function_table()
 		return noExtension{}
 	}
+	//nolint:staticcheck // the method that replaces it needs Go 1.27
 	if sqlite3.ExtensionInit(conn, reach, func() (_, _, _, _ int64) { return }) != nil {
 		return nil
 	}
