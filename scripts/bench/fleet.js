@@ -61,7 +61,7 @@ export async function fleet() {
     const what = servers === 1 ? "30 entries on one instance" : "30 instances";
     rows.push([`query_group, ${what} behind 50 ms links`, figure(group.ms), ""]);
     await client.close();
-    far.forEach((server) => server.stop());
+    for (const server of far) server.stop();
   }
 
   let client;
