@@ -51,8 +51,6 @@ type Measures struct {
 	UnixSeconds func(moment string) string
 	// Within tests that a TimeOf is from one time up to another, so that an index on it can help.
 	Within func(moment string, from, to time.Time) string
-	// ComputeOnce ends a subquery, if the engine would otherwise compute its columns again at each use.
-	ComputeOnce string
 }
 
 // LargestNumber is a size whose square can still be summed.

@@ -113,7 +113,7 @@ func (m *metricsTable) seriesSQL(w timespan.Span, step time.Duration) string {
 		"MAX(CASE WHEN r.v IS NULL THEN " + m.dialect.AsText("r.stored") + " END) AS example",
 	}
 	return fmt.Sprintf("SELECT r.bucket, %s FROM (%s) AS r GROUP BY r.bucket ORDER BY r.bucket;\n",
-		strings.Join(figures, ", "), m.rowsOf(w, columns)+m.dialect.ComputeOnce)
+		strings.Join(figures, ", "), m.rowsOf(w, columns))
 }
 
 // groupsSQL keeps the groups with the largest totals, since a column may have a value for each row.

@@ -52,6 +52,8 @@ func secondsOfNumber(n float64) (seconds int64, ok bool) {
 	switch {
 	case 2.3e6 <= n && n < 5.4e6: // SQLite rounds these to milliseconds too
 		return int64(math.Floor((n-julianDayOf1970)*86400 + 0.0005)), true
+	case 1.9e11 <= n && n < 2.2e11, 1.9e13 <= n && n < 2.2e13: // 202605012200 and 20260501220000
+		return 0, false
 	case 1e8 <= n && n < 2.6e11: // up to the year 9999
 		return int64(n), true
 	case 2.6e11 <= n && n < 2.6e14:

@@ -50,6 +50,5 @@ var SQLite = &sqltext.Dialect{
 		Within: func(seconds string, from, to time.Time) string {
 			return fmt.Sprintf("%s BETWEEN %d AND %d", seconds, from.Unix(), to.Unix()-1)
 		},
-		ComputeOnce: " LIMIT -1 OFFSET 0", // SQLite never flattens a subquery that has an OFFSET
 	},
 }
