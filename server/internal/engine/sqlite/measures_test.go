@@ -35,6 +35,7 @@ func TestTimesAndNumbersAreJudgedOneByOne(t *testing.T) {
 	expect("seconds_of", "unixepoch('2026-05-01')", "'2026-05-01'")
 	expect("seconds_of", "unixepoch('9999-12-31 23:59:59')", "'9999-12-31 23:59:59'", "253402300799")
 	expect("seconds_of", "NULL", "NULL", "''", "'now'", "'12:30'", "'01/02/2026'", "'2026-02-31'", "0", "20260501",
+		"202605012200", "20260501220000",
 		"'2026-05-01 08:00 PM'", "'2026-05-01 08:00 CEST'", "'2026-05-01 20'", "639132624000000000", "9e999", "x'00'")
 	expect("number_of", "12.0", "12", "12.0", "'12'", "' 1.2e1 '")
 	expect("number_of", "NULL", "NULL", "''", "'n/a'", "'12 ms'", "'1,2'", "'NaN'", "'Inf'",
