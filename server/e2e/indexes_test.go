@@ -44,10 +44,15 @@ func places(findings []indexFinding, rule string) string {
 	return strings.Join(found, " ")
 }
 
-// postgresProgram runs one of PostgreSQL's own clients on database a.
+// postgresProgram runs one of PostgreSQL's own clients on database a. They go round a pooler, since
+// they would leave an empty search_path on one of its sessions.
 func (l *live) postgresProgram(name string, args ...string) string {
 	l.Helper()
-	host, port, err := net.SplitHostPort(fmt.Sprint(l.written["server"]))
+	address, pooled := os.LookupEnv("MSSQL_TEST_UNPOOLED")
+	if !pooled {
+		address = fmt.Sprint(l.written["server"])
+	}
+	host, port, err := net.SplitHostPort(address)
 	check(l, err)
 	command := exec.Command(name, args...)
 	command.Env = append(os.Environ(), "PGHOST="+host, "PGPORT="+port, "PGDATABASE="+l.databases["a"],
