@@ -131,6 +131,9 @@ func TestPostgresInvalidAndSparseIndexesAreFound(t *testing.T) {
 	findings := l.auditIndexes(nil)
 	equal(t, places(findings, "disabled-index"), "p.unfinished")
 	equal(t, places(findings, "low-fill-factor"), "t.sparse")
+
+	l.must("a-rw", `CREATE TABLE room (during tsrange, CONSTRAINT apart EXCLUDE USING gist (during WITH &&))`)
+	l.says("audit_indexes", object{"connection": "a", "table": "room"}, "Not compared with other indexes", "room.apart")
 }
 
 func TestPostgresPartitionsAreAuditedOnce(t *testing.T) {

@@ -54,6 +54,7 @@ func NewAudit(objects []*catalog.Object, asked *catalog.Object, d *check.Diagnos
 		count += len(table.Indexes)
 	}
 	d.Note("%d tables with %d indexes.", len(a.Tables), count)
+	a.noteUncompared(d)
 	return a
 }
 

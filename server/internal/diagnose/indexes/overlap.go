@@ -41,6 +41,20 @@ func isComparable(table *catalog.Object, index *catalog.Index) bool {
 	return table.Indexing().DescribesEveryMethod && len(index.Keys) > 0 && !strings.Contains(index.Type, "(")
 }
 
+// noteUncompared keeps "no duplicates" from seeming to cover the indexes that a remark sets apart.
+func (a *Audit) noteUncompared(d *check.Diagnosis) {
+	var names []string
+	for table, index := range a.All() {
+		if table.Indexing().DescribesEveryMethod && !isComparable(table, index) {
+			names = append(names, placeOf(table, index.Name))
+		}
+	}
+	if names != nil {
+		d.Note("Not compared with other indexes, being invalid or an exclusion constraint's: %s.",
+			finding.List(names, 5))
+	}
+}
+
 // FindOverlaps runs before the checks, and after Figures is set: of two twins, the one that is read more stays.
 func (a *Audit) FindOverlaps() {
 	for _, table := range a.Tables {
